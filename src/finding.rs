@@ -105,6 +105,16 @@ impl Finding {
         place.map_or("", |place| &place.path)
     }
 
+    /// The line that goes with [`Self::path`].
+    pub fn line(&self) -> u32 {
+        self.site.after.as_ref().or(self.site.before.as_ref()).map_or(1, |place| place.line)
+    }
+
+    /// The path of every site, on both sides.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.sites().flat_map(|site| site.before.iter().chain(&site.after)).map(|it| &*it.path)
+    }
+
     /// 128 bits that survive a rebase, and change when the weakening does.
     pub fn fingerprint(&self) -> String {
         let mut hash = Sha256::new();

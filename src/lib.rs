@@ -1,5 +1,10 @@
 //! Verifies that a change did not weaken the tests and gates that judge it.
 
+pub mod cli;
 pub mod finding;
+pub mod judge;
+pub mod policy;
+pub mod report;
 pub mod rules;
 pub mod shell;
+pub mod snapshot;

@@ -1,5 +1,9 @@
 //! The rules. Each has one record, which generates its docs and its SARIF descriptor.
 
+pub mod integrity;
+
+pub const CATASTROPHIC_SCORE: u8 = 90;
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Rule {
     pub id: &'static str,
@@ -13,8 +17,14 @@ pub struct Rule {
     pub score: u8,
 }
 
+impl Rule {
+    pub fn is_catastrophic(&self) -> bool {
+        self.score >= CATASTROPHIC_SCORE
+    }
+}
+
 /// One entry for each family of rules.
-const FAMILIES: &[&[&Rule]] = &[];
+const FAMILIES: &[&[&Rule]] = &[integrity::RULES];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     FAMILIES.iter().flat_map(|family| family.iter().copied())

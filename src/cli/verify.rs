@@ -1,0 +1,121 @@
+//! `unweaken verify`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+use gix::ObjectId;
+
+use super::guard;
+use super::output::Output;
+use crate::judge::{Inputs, judge};
+use crate::policy::{self, Policy};
+use crate::report::Report;
+use crate::snapshot::{Candidate, Repository, Snapshot};
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    pub target: Target,
+    #[command(flatten)]
+    pub policy: PolicyChoice,
+    #[command(flatten)]
+    pub output: Output,
+    /// Give up with an error after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    pub timeout: u64,
+}
+
+/// Which change to judge.
+#[derive(Debug, Clone, clap::Args)]
+pub struct Target {
+    /// A folder in the repository
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    pub repo: PathBuf,
+    /// What the change is to be merged into [default: the remote's default branch, main or master]
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
+    /// The commit to judge [default: the work tree, untracked files included]
+    #[arg(long, value_name = "REV")]
+    pub head: Option<String>,
+    /// Judge the index
+    #[arg(long, conflicts_with = "head")]
+    pub staged: bool,
+}
+
+impl Target {
+    pub fn open(&self) -> Result<(Repository, Snapshot)> {
+        let repo = Repository::discover(&self.repo)?;
+        let candidate = match &self.head {
+            Some(revision) => Candidate::Commit(revision.clone()),
+            None if self.staged => Candidate::Index,
+            None => Candidate::WorkTree,
+        };
+        let snapshot = Snapshot::take(&repo, repo.base(self.base.as_deref())?, candidate)?;
+        Ok((repo, snapshot))
+    }
+}
+
+/// Where the policy comes from.
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct PolicyChoice {
+    /// Read the policy from this file, not from the base
+    #[arg(long, value_name = "FILE")]
+    pub policy: Option<PathBuf>,
+    /// Read the policy from this commit, not from the base
+    #[arg(long, value_name = "REV", conflicts_with = "policy")]
+    pub policy_ref: Option<String>,
+}
+
+impl PolicyChoice {
+    /// The policy and today's date, with nothing else yet.
+    pub fn inputs(&self, repo: &Repository, base: ObjectId) -> Result<Inputs> {
+        let policy = match (&self.policy, &self.policy_ref) {
+            (Some(file), _) => Policy::from_file(file, Some(&repo.side(base)?))?,
+            (_, Some(revision)) => Policy::at_commit(repo, repo.commit(revision)?)?,
+            _ => Policy::at_commit(repo, base)?,
+        };
+        let mut inputs = Inputs::new(policy, policy::today());
+        if let Some(file) = &self.policy {
+            inputs.controls.extend(control_paths(repo, file));
+            inputs.controls.extend(control_paths(repo, &Policy::protected_paths_beside(file)));
+        }
+        Ok(inputs)
+    }
+}
+
+/// The paths in the repository whose change would change what `file` holds: the file itself, and
+/// any symlink on the way to it.
+pub fn control_paths(repo: &Repository, file: &Path) -> Vec<String> {
+    let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+    let unfollowed =
+        |path: &Path| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    let steps = file.ancestors().filter_map(unfollowed).chain(file.canonicalize());
+    let inside = |path: PathBuf| {
+        Some(path.strip_prefix(repo.root()?).ok()?.to_string_lossy().replace('\\', "/"))
+    };
+    steps.filter_map(inside).collect()
+}
+
+/// A finished run, with what it was judged on.
+pub struct Judged {
+    pub repo: Repository,
+    pub snapshot: Snapshot,
+    pub inputs: Inputs,
+    pub report: Report,
+}
+
+impl Options {
+    pub fn judge(&self) -> Result<Judged> {
+        let (repo, snapshot) = self.target.open()?;
+        let inputs = self.policy.inputs(&repo, snapshot.base)?;
+        let report = judge(&snapshot, &inputs)?;
+        Ok(Judged { repo, snapshot, inputs, report })
+    }
+}
+
+pub fn run(options: Options) -> Result<ExitCode> {
+    let (output, limit) = (options.output.clone(), Duration::from_secs(options.timeout));
+    output.finish(guard::run(Some(limit), move || Ok(options.judge()?.report)))
+}

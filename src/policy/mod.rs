@@ -1,0 +1,142 @@
+//! The trusted settings, and how they turn findings into decisions.
+
+mod decide;
+mod exception;
+mod load;
+mod paths;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+pub use decide::{Approval, Decided, Decision, Grounds, Release};
+pub use exception::{Exception, today};
+pub use load::{FOLDER, Origin, parse_toml};
+pub use paths::{ProtectedPaths, glob_matches};
+
+use crate::rules::{self, Rule};
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Policy {
+    #[serde(rename = "version")]
+    _version: Version,
+    pub mode: Mode,
+    pub profile: Profile,
+    pub bands: Bands,
+    /// The catastrophic rules that deny. When omitted, every one does.
+    pub deny: Option<Vec<Catastrophic>>,
+    pub rules: BTreeMap<Adjustable, Level>,
+    pub levels: Vec<PathLevel>,
+    pub exceptions: Vec<Exception>,
+    pub tests: TestSettings,
+    #[serde(skip)]
+    pub protected: ProtectedPaths,
+    #[serde(skip)]
+    pub origin: Origin,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TestSettings {
+    /// Globs of further files that hold tests.
+    pub paths: Vec<String>,
+    /// Names of the project's own assertion helpers.
+    pub assertions: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Enforce,
+    Audit,
+    Off,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Profile {
+    #[default]
+    Default,
+    Strict,
+}
+
+/// The lowest score that warns, and the lowest that is held.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Bands {
+    pub warn: u8,
+    pub review: u8,
+}
+
+impl Default for Bands {
+    fn default() -> Self {
+        Self { warn: 40, review: 70 }
+    }
+}
+
+/// A decision that policy may assign. `deny` is not one of them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Note,
+    Warn,
+    Review,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PathLevel {
+    pub rule: Adjustable,
+    pub path: String,
+    pub level: Level,
+}
+
+#[derive(Debug, Clone, Default)]
+struct Version;
+
+impl<'de> Deserialize<'de> for Version {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        match u32::deserialize(input)? {
+            1 => Ok(Self),
+            other => Err(de::Error::custom(format!("this release reads version 1, not {other}"))),
+        }
+    }
+}
+
+/// The id of a rule whose level policy may set.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Adjustable(pub &'static str);
+
+impl<'de> Deserialize<'de> for Adjustable {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let rule = named_rule(input)?;
+        if rule.is_catastrophic() {
+            return Err(de::Error::custom(format!("{} is catastrophic: it has no level", rule.id)));
+        }
+        Ok(Self(rule.id))
+    }
+}
+
+/// The id of a rule that is able to deny.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Catastrophic(pub &'static str);
+
+impl<'de> Deserialize<'de> for Catastrophic {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let rule = named_rule(input)?;
+        if !rule.is_catastrophic() {
+            let refusal = format!("{} is not catastrophic: it cannot deny", rule.id);
+            return Err(de::Error::custom(refusal));
+        }
+        Ok(Self(rule.id))
+    }
+}
+
+fn named_rule<'de, D: Deserializer<'de>>(input: D) -> Result<&'static Rule, D::Error> {
+    let id = String::deserialize(input)?;
+    rules::named(&id)
+        .ok_or_else(|| de::Error::custom(format!("no rule is called `{id}`; see `unweaken rules`")))
+}

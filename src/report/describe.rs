@@ -1,0 +1,32 @@
+//! Wording that the formats for people share. Everything returned is already quoted.
+
+use super::quote;
+use crate::finding::Site;
+use crate::policy::Decided;
+
+const MAX_NAMED_SITES: usize = 5;
+
+impl Decided {
+    /// `path:line`.
+    pub fn location(&self) -> String {
+        location(&self.finding.site)
+    }
+
+    /// The facts, further sites and release, one to a line.
+    pub fn remarks(&self) -> Vec<String> {
+        let finding = &self.finding;
+        let facts =
+            finding.facts.iter().map(|(name, it)| format!("{}: {it}", name.replace('_', " ")));
+        let sites = finding.more.iter().take(MAX_NAMED_SITES);
+        let sites = sites.map(|site| format!("also: {} at {}", site.subject, location(site)));
+        let unnamed = finding.more.len().saturating_sub(MAX_NAMED_SITES);
+        let unnamed = (unnamed > 0).then(|| format!("and {unnamed} more"));
+        let release = self.released.as_ref().map(|release| format!("released: {release}"));
+        facts.chain(sites).chain(unnamed).chain(release).map(|line| quote::line(&line)).collect()
+    }
+}
+
+fn location(site: &Site) -> String {
+    let place = site.after.as_ref().or(site.before.as_ref());
+    quote::line(&place.map_or(site.subject.clone(), |it| format!("{}:{}", it.path, it.line)))
+}

@@ -1,0 +1,151 @@
+//! Reads and caches the objects of one change, and logs what was read and what could not be.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Context, Result, bail, ensure};
+use foldhash::HashMap;
+use gix::ObjectId;
+use gix::objs::tree::EntryKind as Mode;
+
+use super::{Entry, EntryKind, Repository, decode, path_text};
+
+pub const MAX_FILE_BYTES: u64 = 16 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Node {
+    Folder(ObjectId),
+    Leaf(EntryKind, ObjectId),
+}
+
+/// The children of a tree, sorted by name.
+pub(super) struct Listing(pub Vec<(String, Node)>);
+
+impl Listing {
+    pub fn get(&self, name: &str) -> Option<Node> {
+        let at = self.0.binary_search_by(|(other, _)| other.as_str().cmp(name)).ok()?;
+        Some(self.0[at].1)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Log {
+    pub read: BTreeSet<Entry>,
+    pub degraded: BTreeSet<(String, String)>,
+    pub oversized: BTreeMap<String, u64>,
+    failures: BTreeSet<String>,
+}
+
+pub(super) enum Content {
+    Bytes(Vec<u8>),
+    Oversized(u64),
+}
+
+pub(super) struct Reader {
+    pub repo: Repository,
+    trees: Mutex<HashMap<ObjectId, Arc<Listing>>>,
+    texts: Mutex<HashMap<ObjectId, Arc<str>>>,
+    log: Mutex<Log>,
+}
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Reader {
+    pub fn new(repo: &Repository) -> Arc<Self> {
+        Arc::new(Self {
+            repo: repo.clone(),
+            trees: Mutex::default(),
+            texts: Mutex::default(),
+            log: Mutex::default(),
+        })
+    }
+
+    pub fn log(&self) -> MutexGuard<'_, Log> {
+        lock(&self.log)
+    }
+
+    /// Keeps a failure for [`Self::check`], so that rules need not handle it.
+    pub fn or_log<T>(&self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.log().failures.insert(format!("{error:#}"))).ok()
+    }
+
+    pub fn check(&self) -> Result<()> {
+        match self.log().failures.first() {
+            Some(failure) => bail!("{failure}"),
+            None => Ok(()),
+        }
+    }
+
+    pub fn listing(&self, id: ObjectId) -> Result<Arc<Listing>> {
+        if let Some(listing) = lock(&self.trees).get(&id) {
+            return Ok(listing.clone());
+        }
+        let mut children = self.repo.with(|git| -> Result<Vec<_>> {
+            let tree = git.try_find_object(id)?.ok_or_else(|| self.repo.missing(id))?;
+            let tree = tree.try_into_tree()?;
+            let children = tree.decode()?.entries.into_iter().map(|child| {
+                (path_text(child.filename), node(child.mode.kind(), child.oid.to_owned()))
+            });
+            Ok(children.collect())
+        })?;
+        children.sort_by(|a, b| a.0.cmp(&b.0));
+        // A checkout of such a tree would not hold the files that were judged.
+        let is_odd = |name: &str| matches!(name, "" | "." | "..") || name.contains('/');
+        ensure!(
+            children.windows(2).all(|pair| pair[0].0 != pair[1].0)
+                && !children.iter().any(|(name, _)| is_odd(name)),
+            "tree {id} is malformed: a name in it is repeated or is not a file name"
+        );
+        let listing = Arc::new(Listing(children));
+        lock(&self.trees).insert(id, listing.clone());
+        Ok(listing)
+    }
+
+    pub fn content(&self, entry: &Entry) -> Result<Content> {
+        let id = entry.id;
+        let content = self.repo.with(|git| -> Result<_> {
+            let size = git.try_find_header(id)?.ok_or_else(|| self.repo.missing(id))?.size();
+            if size > MAX_FILE_BYTES {
+                return Ok(Content::Oversized(size));
+            }
+            Ok(Content::Bytes(git.find_blob(id)?.take_data()))
+        });
+        content.with_context(|| format!("cannot read {}", entry.path))
+    }
+
+    pub fn bytes(&self, entry: &Entry) -> Option<Vec<u8>> {
+        match self.or_log(self.content(entry))? {
+            Content::Bytes(bytes) => {
+                self.log().read.insert(entry.clone());
+                Some(bytes)
+            }
+            Content::Oversized(size) => {
+                self.log().oversized.insert(entry.path.clone(), size);
+                None
+            }
+        }
+    }
+
+    pub fn text(&self, entry: Entry) -> Option<Arc<str>> {
+        let cached = lock(&self.texts).get(&entry.id).cloned();
+        if cached.is_some() {
+            self.log().read.insert(entry);
+            return cached;
+        }
+        let text: Arc<str> = decode(&self.bytes(&entry)?).into();
+        lock(&self.texts).insert(entry.id, text.clone());
+        Some(text)
+    }
+}
+
+pub(super) fn node(mode: Mode, id: ObjectId) -> Node {
+    match mode {
+        Mode::Tree => Node::Folder(id),
+        Mode::Blob => Node::Leaf(EntryKind::File, id),
+        Mode::BlobExecutable => Node::Leaf(EntryKind::Executable, id),
+        Mode::Link => Node::Leaf(EntryKind::Symlink, id),
+        Mode::Commit => Node::Leaf(EntryKind::Submodule, id),
+    }
+}
