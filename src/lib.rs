@@ -2,9 +2,11 @@
 
 pub mod cli;
 pub mod finding;
+pub mod inventory;
 pub mod judge;
 pub mod policy;
 pub mod report;
 pub mod rules;
 pub mod shell;
 pub mod snapshot;
+pub mod syntax;

@@ -1,0 +1,153 @@
+//! What a path is to the project's tests, from its name alone.
+
+use crate::policy::{Policy, glob_matches};
+use crate::syntax::Language;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Source whose name makes a runner collect it.
+    Test,
+    /// Other source among the tests: helpers, fixtures, and tests under unusual names.
+    TestSupport,
+    /// Snapshots, golden files and inputs.
+    TestData,
+    /// Source, templates and data that the product is made of.
+    Production,
+    /// Prose, images, tool configuration and lock files.
+    Other,
+}
+
+impl Role {
+    pub fn is_test_code(self) -> bool {
+        matches!(self, Self::Test | Self::TestSupport)
+    }
+}
+
+const TEST_FOLDERS: &[&str] = &[
+    "test",
+    "tests",
+    "spec",
+    "specs",
+    "testing",
+    "e2e",
+    "cypress",
+    "testutil",
+    "testutils",
+    "testhelpers",
+    "testhelper",
+    "testsupport",
+    "testfixtures",
+    "mocks",
+    "unittests",
+    "integrationtests",
+    "functionaltests",
+    "acceptancetests",
+    "integrationtest",
+    "androidtest",
+    "unittest",
+];
+const DATA_FOLDERS: &[&str] = &["testdata", "snapshots", "golden", "goldens"];
+const DATA_ENDINGS: &[&str] =
+    &[".snap", ".golden", ".ambr", ".snapshot", ".approved.txt", ".verified.txt", ".verified.json"];
+/// Source in languages that have no front end.
+const OTHER_SOURCE: &[&str] = &[
+    "kt", "kts", "swift", "php", "c", "cc", "cpp", "cxx", "h", "hpp", "m", "mm", "scala", "groovy",
+    "dart", "ex", "exs", "erl", "hs", "ml", "clj", "lua", "pl", "t", "r", "jl", "zig", "fs", "vb",
+    "sh", "bash", "bats", "ps1", "vue", "svelte",
+];
+const INERT: &[&str] =
+    &["md", "rst", "adoc", "mdx", "png", "jpg", "jpeg", "gif", "ico", "lock", "sum"];
+const PROSE_FOLDERS: &[&str] = &["docs", "doc", "examples", "example", "samples"];
+
+pub struct Roles {
+    extra_tests: Vec<String>,
+}
+
+impl Roles {
+    pub fn new(policy: &Policy) -> Self {
+        Self { extra_tests: policy.tests.paths.clone() }
+    }
+
+    pub fn of(&self, path: &str) -> Role {
+        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let language = Language::of(path);
+        let is_source = language.is_some() || OTHER_SOURCE.contains(&extension);
+        let in_any =
+            |names: &[&str]| folder.split('/').any(|part| names.contains(&plain(part).as_str()));
+        let is_data = in_any(DATA_FOLDERS) && (!is_source || folder.contains("testdata"));
+        if is_data || DATA_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
+            return Role::TestData;
+        }
+        let is_named_by_user = self.extra_tests.iter().any(|pattern| glob_matches(pattern, path));
+        let among_tests = is_named_by_user || folder.split('/').any(is_test_folder);
+        if is_source && (is_named_by_user || is_test_name(name, language, among_tests)) {
+            Role::Test
+        } else if is_source && (among_tests || is_support_name(name)) {
+            Role::TestSupport
+        } else if among_tests {
+            Role::TestData
+        } else if is_source {
+            Role::Production
+        } else if path.starts_with('.')
+            || name.starts_with('.')
+            || folder.is_empty()
+            || in_any(PROSE_FOLDERS)
+        {
+            Role::Other
+        } else if INERT.contains(&extension) {
+            Role::Other
+        } else {
+            Role::Production
+        }
+    }
+}
+
+/// Lower case, without separators: `__tests__`, `test-utils` and `UnitTests` lose their styling.
+fn plain(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+fn is_test_folder(name: &str) -> bool {
+    let last_word = name.rsplit(['.', '_', '-']).next().unwrap_or(name);
+    TEST_FOLDERS.contains(&plain(name).as_str())
+        || matches!(last_word, "tests" | "Tests" | "Test" | "Specs")
+        || name.contains('.') && last_word.ends_with("Tests")
+}
+
+fn is_test_name(name: &str, language: Option<Language>, among_tests: bool) -> bool {
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let ends = |endings: &[&str]| endings.iter().any(|ending| stem.ends_with(ending));
+    match language.map(Language::family) {
+        Some(Language::Python) => stem.starts_with("test_") || ends(&["_test"]) || stem == "tests",
+        Some(Language::Go) => ends(&["_test"]),
+        Some(Language::JavaScript) => {
+            ends(&[
+                ".test", ".spec", "-test", "_test", "-spec", "_spec", ".cy", ".e2e", ".test-d",
+                ".tst",
+            ]) || stem == "test"
+        }
+        Some(Language::Rust) => ends(&["_test", "_tests"]) || matches!(stem, "tests" | "test"),
+        Some(Language::Ruby) => {
+            ends(&["_spec", "_test"])
+                || among_tests && stem.starts_with("test_") && stem != "test_helper"
+        }
+        Some(Language::Java) => {
+            among_tests && (ends(&["Test", "Tests", "TestCase", "IT"]) || stem.starts_with("Test"))
+        }
+        Some(_) => ends(&["Tests"]),
+        None => {
+            ends(&["_test", "_tests", "_spec", "_unittest", ".test", ".spec", "Test", "Tests"])
+                || among_tests && (stem.starts_with("test") || ends(&["Spec"]))
+                || name.ends_with(".bats")
+        }
+    }
+}
+
+fn is_support_name(name: &str) -> bool {
+    let stem = plain(name.split('.').next().unwrap_or(name));
+    matches!(
+        stem.as_str(),
+        "conftest" | "testutils" | "testutil" | "testhelpers" | "testhelper" | "setuptests"
+    ) || name.contains(".setup.")
+}
