@@ -3,6 +3,8 @@
 use gix::glob::pattern::Case;
 use gix::glob::wildmatch::Mode;
 
+use crate::snapshot::{parse_patterns, pattern_matches};
+
 const BUILT_IN: &str = include_str!("../../protected-paths");
 
 /// Whether a pattern, taken from the repository's root, names `path` or a folder above it.
@@ -37,7 +39,7 @@ impl Default for ProtectedPaths {
 impl ProtectedPaths {
     pub(super) fn extended(own: &str) -> Self {
         let text = format!("{BUILT_IN}{own}");
-        let patterns = gix::ignore::parse(text.as_bytes(), false).map(|line| line.0).collect();
+        let patterns = parse_patterns(&text);
         Self { text, patterns }
     }
 
@@ -49,15 +51,10 @@ impl ProtectedPaths {
     pub fn protecting(&self, path: &str) -> Option<String> {
         let folders = folders_above(path).map(|folder| (folder, true));
         let covers = |pattern: &&gix::glob::Pattern| {
-            folders.clone().chain([(path, false)]).any(|(path, is_folder)| {
-                pattern.matches_repo_relative_path(
-                    path.into(),
-                    path.rfind('/').map(|at| at + 1),
-                    Some(is_folder),
-                    Case::Fold,
-                    Mode::NO_MATCH_SLASH_LITERAL,
-                )
-            })
+            folders
+                .clone()
+                .chain([(path, false)])
+                .any(|(path, is_folder)| pattern_matches(pattern, path, is_folder, Case::Fold))
         };
         let last = self.patterns.iter().rev().find(covers)?;
         (!last.is_negative()).then(|| last.to_string())

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::reader::{Node, Reader};
-use super::{Entry, FileChange, MAX_FOLDER_DEPTH, Side, join};
+use super::{Entry, FileChange, Side, check_depth, join};
 
 /// A few small trees that repeat each other can name billions of paths.
 const MAX_LISTED_FILES: usize = 2_000_000;
@@ -13,14 +13,6 @@ pub(super) fn sides(base: &Side, head: &Side) -> Result<Vec<FileChange>> {
     let mut files = Vec::new();
     let (before, after) = (Node::Folder(base.tree), Node::Folder(head.tree));
     nodes(&base.reader, "", Some(before), Some(after), &mut files)?;
-    files.retain(|file| !head.overlay.contains_key(file.path()));
-    for (path, after) in head.overlay.iter() {
-        let before = base.entry(path);
-        if before != *after {
-            files.push(FileChange { before, after: after.clone() });
-        }
-    }
-    base.check_reads()?;
     Ok(files)
 }
 
@@ -35,10 +27,7 @@ pub(super) fn nodes(
         return Ok(());
     }
     ensure!(files.len() < MAX_LISTED_FILES, "a tree has more than {MAX_LISTED_FILES} files");
-    ensure!(
-        path.matches('/').count() <= MAX_FOLDER_DEPTH,
-        "folders are nested more than {MAX_FOLDER_DEPTH} deep"
-    );
+    check_depth(path.matches('/').count())?;
     let leaf = |node| match node {
         Some(Node::Leaf(kind, id)) => Some(Entry { path: path.to_owned(), kind, id }),
         _ => None,

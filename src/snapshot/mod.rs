@@ -1,20 +1,28 @@
 //! The two sides of a change, read raw from git objects, the index or the work tree.
 
 mod diff;
+mod disk;
+mod history;
+mod ignores;
+mod index;
+mod merge;
 mod reader;
 mod renames;
 mod repository;
 mod side;
+mod work_tree;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use gix::ObjectId;
 
+pub use ignores::{parse_patterns, pattern_matches};
+pub use merge::Landing;
 pub use reader::MAX_FILE_BYTES;
 use reader::Reader;
-pub use repository::Repository;
+pub use repository::{Repository, Unrelated};
 pub use side::Side;
 
 pub const MAX_CHANGED_FILES: usize = 200_000;
@@ -122,18 +130,50 @@ pub struct Snapshot {
     pub head: ObjectId,
     pub candidate: Candidate,
     pub change: Change,
+    /// Where the base has moved on, what merging would do to it: one for each merge base.
+    pub landings: Vec<Landing>,
 }
 
 impl Snapshot {
     pub fn take(repo: &Repository, base: ObjectId, candidate: Candidate) -> Result<Self> {
-        let head = match &candidate {
-            Candidate::Commit(revision) => repo.commit(revision)?,
-            Candidate::Index | Candidate::WorkTree => anyhow::bail!("pass --head"),
+        let tip = repo.side(base)?;
+        let reader = &*tip.reader;
+        let root = || repo.root().context("a bare repository has only commits; pass --head");
+        let (head, merging) = match &candidate {
+            Candidate::Commit(revision) => (repo.commit(revision)?, None),
+            _ => (root().and_then(|_| repo.commit("HEAD"))?, repo.commit("MERGE_HEAD").ok()),
         };
-        let merge_base = repo.merge_bases(base, head)?[0];
-        let change = repo.change(Some(merge_base), head)?;
-        Ok(Self { base, merge_base, head, candidate, change })
+        let heads: Vec<_> = std::iter::once(head).chain(merging).collect();
+        let (merge_base, others) = repo.merge_bases(base, &heads)?;
+        let files = tip.at(match candidate {
+            Candidate::Commit(_) => repo.tree_of(head)?,
+            Candidate::WorkTree => reader.root_of(work_tree::tree(&tip, root()?)?),
+            Candidate::Index => {
+                let index = index::open(repo)?;
+                reader.root_of(index::tree(reader, index::Folder::root(&index), 0)?)
+            }
+        });
+        let since = |commit| Change::between(tip.at(repo.tree_of(commit)?), files.clone());
+
+        let (mut change, mut landings) = (since(merge_base)?, Vec::new());
+        if !others.is_empty() {
+            // Each merge base alone shows the others' commits as the candidate's own work. Merging
+            // cancels them out. A conflict may come of the same cause, so none excuses a file.
+            change = merge::land(&change, &tip)?.change;
+            for other in others {
+                let change = merge::land(&since(other)?, &tip)?.change;
+                landings.push(Landing { change, conflicts: Default::default() });
+            }
+        } else if change.base.tree != tip.tree && !change.files.is_empty() {
+            landings.push(merge::land(&change, &tip)?);
+        }
+        Ok(Self { base, merge_base, head, candidate, change, landings })
     }
+}
+
+fn check_depth(depth: usize) -> Result<()> {
+    ensure!(depth <= MAX_FOLDER_DEPTH, "folders are nested more than {MAX_FOLDER_DEPTH} deep");
+    Ok(())
 }
 
 fn join(folder: &str, name: &str) -> String {

@@ -1,6 +1,7 @@
 //! Reads and caches the objects of one change, and logs what was read and what could not be.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -8,7 +9,7 @@ use foldhash::HashMap;
 use gix::ObjectId;
 use gix::objs::tree::EntryKind as Mode;
 
-use super::{Entry, EntryKind, Repository, decode, path_text};
+use super::{Entry, EntryKind, Repository, decode, disk, path_text};
 
 pub const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -22,6 +23,18 @@ pub(super) enum Node {
 pub(super) struct Listing(pub Vec<(String, Node)>);
 
 impl Listing {
+    fn of(mut children: Vec<(String, Node)>) -> Result<Arc<Self>> {
+        children.sort_by(|a, b| a.0.cmp(&b.0));
+        // A checkout of such a tree would not hold the files that were judged.
+        let is_odd = |name: &str| matches!(name, "" | "." | "..") || name.contains('/');
+        ensure!(
+            children.windows(2).all(|pair| pair[0].0 != pair[1].0)
+                && !children.iter().any(|(name, _)| is_odd(name)),
+            "a name in a folder is repeated, or is not a file name"
+        );
+        Ok(Arc::new(Self(children)))
+    }
+
     pub fn get(&self, name: &str) -> Option<Node> {
         let at = self.0.binary_search_by(|(other, _)| other.as_str().cmp(name)).ok()?;
         Some(self.0[at].1)
@@ -41,22 +54,34 @@ pub(super) enum Content {
     Oversized(u64),
 }
 
+/// Where to find a blob that is not in the object store.
+#[derive(Clone)]
+pub(super) enum Unstored {
+    File(PathBuf),
+    Bytes(Vec<u8>),
+    Oversized(u64),
+}
+
 pub(super) struct Reader {
     pub repo: Repository,
+    pub hash_kind: gix::hash::Kind,
     trees: Mutex<HashMap<ObjectId, Arc<Listing>>>,
+    unstored: Mutex<HashMap<ObjectId, Unstored>>,
     texts: Mutex<HashMap<ObjectId, Arc<str>>>,
     log: Mutex<Log>,
 }
 
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Reader {
-    pub fn new(repo: &Repository) -> Arc<Self> {
+    pub fn new(repo: &Repository, hash_kind: gix::hash::Kind) -> Arc<Self> {
         Arc::new(Self {
             repo: repo.clone(),
+            hash_kind,
             trees: Mutex::default(),
+            unstored: Mutex::default(),
             texts: Mutex::default(),
             log: Mutex::default(),
         })
@@ -82,7 +107,7 @@ impl Reader {
         if let Some(listing) = lock(&self.trees).get(&id) {
             return Ok(listing.clone());
         }
-        let mut children = self.repo.with(|git| -> Result<Vec<_>> {
+        let children = self.repo.with(|git| -> Result<Vec<_>> {
             let tree = git.try_find_object(id)?.ok_or_else(|| self.repo.missing(id))?;
             let tree = tree.try_into_tree()?;
             let children = tree.decode()?.entries.into_iter().map(|child| {
@@ -90,29 +115,69 @@ impl Reader {
             });
             Ok(children.collect())
         })?;
-        children.sort_by(|a, b| a.0.cmp(&b.0));
-        // A checkout of such a tree would not hold the files that were judged.
-        let is_odd = |name: &str| matches!(name, "" | "." | "..") || name.contains('/');
-        ensure!(
-            children.windows(2).all(|pair| pair[0].0 != pair[1].0)
-                && !children.iter().any(|(name, _)| is_odd(name)),
-            "tree {id} is malformed: a name in it is repeated or is not a file name"
-        );
-        let listing = Arc::new(Listing(children));
+        let listing = Listing::of(children).with_context(|| format!("tree {id} is malformed"))?;
         lock(&self.trees).insert(id, listing.clone());
         Ok(listing)
     }
 
+    /// Makes a folder that exists only here. As in git, there is no empty folder.
+    pub fn folder_of(&self, children: Vec<(String, Node)>) -> Result<Option<Node>> {
+        if children.is_empty() {
+            return Ok(None);
+        }
+        let listing = Listing::of(children)?;
+        let mut trees = lock(&self.trees);
+        // The count is unique, and its blob's id is never that of a real tree.
+        let id = self.hash(&trees.len().to_le_bytes())?;
+        trees.insert(id, listing);
+        Ok(Some(Node::Folder(id)))
+    }
+
+    pub fn root_of(&self, folder: Option<Node>) -> ObjectId {
+        match folder {
+            Some(Node::Folder(id)) => id,
+            _ => ObjectId::empty_tree(self.hash_kind),
+        }
+    }
+
+    pub fn hash(&self, blob: &[u8]) -> Result<ObjectId> {
+        Ok(gix::objs::compute_hash(self.hash_kind, gix::objs::Kind::Blob, blob)?)
+    }
+
+    /// Makes a blob that exists only here.
+    pub fn blob_of(&self, bytes: Vec<u8>) -> Result<ObjectId> {
+        let id = self.hash(&bytes)?;
+        self.remember(id, Unstored::Bytes(bytes));
+        Ok(id)
+    }
+
+    pub fn remember(&self, id: ObjectId, source: Unstored) {
+        lock(&self.unstored).insert(id, source);
+    }
+
     pub fn content(&self, entry: &Entry) -> Result<Content> {
-        let id = entry.id;
-        let content = self.repo.with(|git| -> Result<_> {
+        let unstored = lock(&self.unstored).get(&entry.id).cloned();
+        let content = match unstored {
+            Some(Unstored::Bytes(bytes)) => Ok(Content::Bytes(bytes)),
+            Some(Unstored::Oversized(size)) => Ok(Content::Oversized(size)),
+            Some(Unstored::File(location)) => disk::content(&location).and_then(|content| {
+                let is_same = matches!(&content, Content::Bytes(it) if self.hash(it)? == entry.id);
+                ensure!(is_same, "it changed while it was being judged");
+                Ok(content)
+            }),
+            None => self.stored(entry.id),
+        };
+        content.with_context(|| format!("cannot read {}", entry.path))
+    }
+
+    fn stored(&self, id: ObjectId) -> Result<Content> {
+        self.repo.with(|git| {
             let size = git.try_find_header(id)?.ok_or_else(|| self.repo.missing(id))?.size();
             if size > MAX_FILE_BYTES {
                 return Ok(Content::Oversized(size));
             }
             Ok(Content::Bytes(git.find_blob(id)?.take_data()))
-        });
-        content.with_context(|| format!("cannot read {}", entry.path))
+        })
     }
 
     pub fn bytes(&self, entry: &Entry) -> Option<Vec<u8>> {

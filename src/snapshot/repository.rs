@@ -15,6 +15,18 @@ const OVERRIDES: [&str; 4] = [
     "gitoxide.objects.allocLimit=268435456",
 ];
 
+/// The error for a base and a candidate with no commit in common.
+#[derive(Debug)]
+pub struct Unrelated;
+
+impl std::fmt::Display for Unrelated {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("the base and the candidate have no history in common")
+    }
+}
+
+impl std::error::Error for Unrelated {}
+
 /// A cheap handle that threads can share.
 #[derive(Clone)]
 pub struct Repository(Arc<Shared>);
@@ -97,9 +109,9 @@ impl Repository {
         if let Some(revision) = revision {
             return self.commit(revision);
         }
-        let remote = ["HEAD", "main", "master"].map(|name| format!("refs/remotes/origin/{name}"));
-        let local = ["main", "master"].map(|name| format!("refs/heads/{name}"));
-        remote.iter().chain(&local).find_map(|name| self.commit(name).ok()).with_context(|| {
+        let local =
+            || ["main", "master"].into_iter().find_map(|it| self.branch(&format!("heads/{it}")));
+        self.default_branch("origin").or_else(local).with_context(|| {
             format!(
                 "found no origin/HEAD, main or master to compare with; pass --base, or, {}",
                 self.how_to_get("origin/main")
@@ -107,22 +119,43 @@ impl Repository {
         })
     }
 
-    /// At least one commit, sorted.
-    pub(super) fn merge_bases(&self, base: ObjectId, head: ObjectId) -> Result<Vec<ObjectId>> {
-        if base == head || self.parents(head)? == [base] {
-            return Ok(vec![base]);
+    /// The tip of a remote's default branch, as last fetched.
+    pub fn default_branch(&self, remote: &str) -> Option<ObjectId> {
+        let names = ["HEAD", "main", "master"];
+        names.into_iter().find_map(|name| self.branch(&format!("remotes/{remote}/{name}")))
+    }
+
+    /// Finds exactly `refs/NAME`, and not a tag that is named to look like it.
+    fn branch(&self, name: &str) -> Option<ObjectId> {
+        let name = format!("refs/{name}");
+        self.with(|git| {
+            let mut found =
+                git.find_reference(&name).ok().filter(|it| it.name().as_bstr() == name.as_str())?;
+            Some(found.peel_to_commit().ok()?.id)
+        })
+    }
+
+    /// The merge base of `base` and a merge of `heads`, and any others that are as good.
+    pub(super) fn merge_bases(
+        &self,
+        base: ObjectId,
+        heads: &[ObjectId],
+    ) -> Result<(ObjectId, Vec<ObjectId>)> {
+        for head in heads {
+            if base == *head || self.parents(*head)?.contains(&base) {
+                return Ok((base, Vec::new()));
+            }
         }
         let found = self.with(|git| {
-            let bases = git.merge_bases_many(base, &[head]);
+            let bases = git.merge_bases_many(base, heads);
             bases.map(|bases| bases.into_iter().map(gix::Id::detach).collect::<Vec<_>>())
         });
         if self.is_shallow() && !found.as_ref().is_ok_and(|bases| !bases.is_empty()) {
             bail!("this shallow clone lacks the merge base; run `git fetch --unshallow origin`");
         }
         let mut bases = found.context("cannot find the merge base")?;
-        ensure!(!bases.is_empty(), "{base} and {head} have no history in common");
         bases.sort();
-        Ok(bases)
+        Ok((bases.pop().ok_or(Unrelated)?, bases))
     }
 
     fn is_shallow(&self) -> bool {
@@ -161,7 +194,7 @@ impl Repository {
 
     /// The files of one commit. Call [`Side::check_reads`] after reading them.
     pub fn side(&self, commit: ObjectId) -> Result<Side> {
-        Ok(Side::of_tree(Reader::new(self), self.tree_of(commit)?))
+        Ok(Side { reader: Reader::new(self, commit.kind()), tree: self.tree_of(commit)? })
     }
 
     /// The difference between two commits, with no regard to their history.
@@ -171,7 +204,7 @@ impl Repository {
             Some(base) => self.tree_of(base)?,
             None => ObjectId::empty_tree(head.tree.kind()),
         };
-        Change::between(Side::of_tree(head.reader.clone(), base), head)
+        Change::between(head.at(base), head)
     }
 }
 

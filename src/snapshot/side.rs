@@ -1,35 +1,28 @@
-//! One side of a change: a tree, and the edits that lie over it.
+//! One side of a change.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
 use gix::ObjectId;
 
 use super::reader::{Node, Reader};
-use super::{Entry, EntryKind, diff, join};
-
-/// The files that differ from a tree, by path. `None` is a deletion.
-pub(super) type Overlay = BTreeMap<String, Option<Entry>>;
+use super::{Entry, EntryKind, diff};
 
 /// Reads any file lazily. A failed read looks like an absent file, and is logged for the judge.
 #[derive(Clone)]
 pub struct Side {
     pub(super) reader: Arc<Reader>,
     pub(super) tree: ObjectId,
-    pub(super) overlay: Arc<Overlay>,
 }
 
 impl Side {
-    pub(super) fn of_tree(reader: Arc<Reader>, tree: ObjectId) -> Self {
-        Self { reader, tree, overlay: Arc::default() }
+    /// Another tree, read through the same caches and into the same log.
+    pub(super) fn at(&self, tree: ObjectId) -> Self {
+        Self { reader: self.reader.clone(), tree }
     }
 
     /// The file, symlink or submodule at `path`.
     pub fn entry(&self, path: &str) -> Option<Entry> {
-        if let Some(entry) = self.overlay.get(path) {
-            return entry.clone();
-        }
         match self.node(path)? {
             Node::Leaf(kind, id) => Some(Entry { path: path.to_owned(), kind, id }),
             Node::Folder(_) => None,
@@ -48,41 +41,17 @@ impl Side {
 
     /// Whether `path` is a file or a folder.
     pub fn exists(&self, path: &str) -> bool {
-        let path = path.trim_end_matches('/');
-        if self.entry(path).is_some() {
-            return true;
-        }
-        if self.edits_under(path).next().is_none() {
-            return matches!(self.node(path), Some(Node::Folder(_)));
-        }
-        self.edits_under(path).any(|(_, entry)| entry.is_some()) || !self.list(path).is_empty()
+        self.node(path.trim_end_matches('/')).is_some()
     }
 
     /// The names in a folder, sorted, each with whether it is a folder. The root is `""`.
     pub fn list(&self, dir: &str) -> Vec<(String, bool)> {
-        let dir = dir.trim_end_matches('/');
-        let mut names = BTreeMap::new();
-        if let Some(Node::Folder(id)) = self.node(dir)
-            && let Some(listing) = self.reader.or_log(self.reader.listing(id))
-        {
-            for (name, node) in &listing.0 {
-                let is_folder = matches!(node, Node::Folder(_));
-                let is_kept = self.overlay.is_empty()
-                    || match is_folder {
-                        true => self.exists(&join(dir, name)),
-                        false => !self.overlay.contains_key(&join(dir, name)),
-                    };
-                if is_kept {
-                    names.insert(name.clone(), is_folder);
-                }
-            }
-        }
-        for (path, _) in self.edits_under(dir).filter(|(_, entry)| entry.is_some()) {
-            let inner = path[dir.len()..].trim_start_matches('/');
-            let (name, is_folder) = inner.split_once('/').map_or((inner, false), |it| (it.0, true));
-            names.insert(name.to_owned(), is_folder);
-        }
-        names.into_iter().collect()
+        let Some(Node::Folder(id)) = self.node(dir.trim_end_matches('/')) else {
+            return Vec::new();
+        };
+        let listing = self.reader.or_log(self.reader.listing(id));
+        let children = listing.iter().flat_map(|listing| &listing.0);
+        children.map(|(name, node)| (name.clone(), matches!(node, Node::Folder(_)))).collect()
     }
 
     /// The full path of every file below a folder, sorted.
@@ -92,10 +61,7 @@ impl Side {
         if let Some(folder @ Node::Folder(_)) = self.node(dir) {
             self.reader.or_log(diff::nodes(&self.reader, dir, None, Some(folder), &mut files));
         }
-        let kept = files.into_iter().filter_map(|file| file.after);
-        let kept = kept.filter(|entry| !self.overlay.contains_key(&entry.path));
-        let edited = self.edits_under(dir).filter_map(|(_, entry)| entry.clone());
-        let mut paths: Vec<_> = kept.chain(edited).map(|entry| entry.path).collect();
+        let mut paths: Vec<_> = files.into_iter().filter_map(|it| Some(it.after?.path)).collect();
         paths.sort();
         paths
     }
@@ -111,10 +77,5 @@ impl Side {
             Node::Folder(id) => self.reader.or_log(self.reader.listing(id))?.get(name),
             Node::Leaf(..) => None,
         })
-    }
-
-    fn edits_under(&self, dir: &str) -> impl Iterator<Item = (&String, &Option<Entry>)> {
-        let prefix = join(dir, "");
-        self.overlay.range(prefix.clone()..).take_while(move |(path, _)| path.starts_with(&prefix))
     }
 }
