@@ -30,6 +30,10 @@ impl Place {
         }
     }
 
+    pub fn last_line(&self) -> u32 {
+        self.line.max(1) + self.text.lines().count().saturating_sub(1) as u32
+    }
+
     /// A file as a whole, with nothing to quote.
     pub fn file(path: &str) -> Self {
         Self { path: path.to_owned(), line: 1, text: String::new() }

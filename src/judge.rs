@@ -1,13 +1,15 @@
 //! The pure pipeline from a snapshot and its other inputs to a report.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use jiff::civil::Date;
 
-use crate::finding::Finding;
+use crate::finding::{Finding, Site};
 use crate::policy::{Approval, Grounds, Policy};
 use crate::report::{Report, Revisions, TranscriptSummary};
 use crate::rules::integrity;
-use crate::snapshot::{Change, Snapshot};
+use crate::snapshot::{Change, Landing, Snapshot};
 
 /// Everything that a verdict depends on, besides the snapshot.
 pub struct Inputs {
@@ -47,6 +49,9 @@ fn find(change: &Change, inputs: &Inputs) -> Result<Vec<Finding>> {
 pub fn judge(snapshot: &Snapshot, inputs: &Inputs) -> Result<Report> {
     let change = &snapshot.change;
     let mut findings = find(change, inputs)?;
+    for landing in &snapshot.landings {
+        findings.extend(find_on_landing(landing, &findings, inputs)?);
+    }
     findings.extend(inputs.observed.iter().cloned());
 
     let policy_only = inputs.approvals.iter().any(|approval| approval.admin)
@@ -58,5 +63,30 @@ pub fn judge(snapshot: &Snapshot, inputs: &Inputs) -> Result<Report> {
     for (path, reason) in change.degraded() {
         report.degrade(&path, &reason);
     }
+    report.anchor_in(change);
     Ok(report)
+}
+
+/// The stops that appear only once the candidate is merged into the base as it is now.
+fn find_on_landing(landing: &Landing, known: &[Finding], inputs: &Inputs) -> Result<Vec<Finding>> {
+    let holds = |finding: &Finding| inputs.policy.unreleased(finding).holds();
+    let key = |finding: &Finding, site: &Site| {
+        let path = site.after.as_ref().or(site.before.as_ref()).map(|place| place.path.clone());
+        (finding.rule.id, site.subject.clone(), path)
+    };
+    let known = known.iter().filter(|finding| holds(finding));
+    let known: BTreeSet<_> = known.flat_map(|it| it.sites().map(|site| key(it, site))).collect();
+    // A conflict cannot be merged until a new commit resolves it, and that commit is judged.
+    let conflicts = |site: &Site| {
+        site.before.iter().chain(&site.after).any(|place| landing.conflicts.contains(&place.path))
+    };
+    for path in &landing.conflicts {
+        landing
+            .change
+            .degrade(path, "conflicts with the base, so only the merge base was compared");
+    }
+    let is_new =
+        |it: &Finding| it.sites().any(|at| !conflicts(at) && !known.contains(&key(it, at)));
+    let new = find(&landing.change, inputs)?.into_iter().filter(|it| holds(it) && is_new(it));
+    Ok(new.map(|it| it.with_fact("found_in", "the result of merging into the base")).collect())
 }

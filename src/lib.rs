@@ -1,5 +1,6 @@
 //! Verifies that a change did not weaken the tests and gates that judge it.
 
+pub mod audit;
 pub mod cli;
 pub mod finding;
 pub mod inventory;

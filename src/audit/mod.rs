@@ -4,14 +4,12 @@ mod render;
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
 use gix::ObjectId;
 use serde::Serialize;
 
-use crate::judge::{Inputs, judge};
-use crate::policy::{Decided, Decision, Mode};
+use crate::policy::{Decided, Decision};
 use crate::report::{Report, Verdict, quote};
-use crate::snapshot::{Repository, Snapshot};
+use crate::snapshot::Repository;
 
 /// One commit, judged against its first parent.
 #[derive(Serialize)]
@@ -27,15 +25,6 @@ pub struct Step {
 }
 
 impl Step {
-    pub fn judge(
-        repo: &Repository,
-        (parent, commit): (ObjectId, ObjectId),
-        mut inputs: Inputs,
-    ) -> Result<Report> {
-        inputs.policy.mode = Mode::Enforce;
-        judge(&Snapshot::step(repo, parent, commit)?, &inputs)
-    }
-
     pub fn new(repo: &Repository, (parent, commit): (ObjectId, ObjectId), report: Report) -> Self {
         let Report { verdict, error, mut findings, .. } = report;
         findings.retain(|found| found.decision > Decision::Note);

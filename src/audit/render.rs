@@ -14,7 +14,8 @@ impl Audit {
                 if std::mem::replace(&mut previous, &step.commit) != step.commit {
                     out += &format!("  {} {}\n", step.short_id(), step.subject);
                 }
-                let (decision, message) = (found.decision.name(), quote::line(&found.finding.message));
+                let (decision, message) =
+                    (found.decision.name(), quote::line(&found.finding.message));
                 out += &format!("    {decision} {}: {message}\n", found.location());
             }
             out += "\n";
@@ -53,7 +54,9 @@ impl Audit {
 
     fn listed(&self, rule: &str, with_warnings: bool) -> impl Iterator<Item = (&Step, &Decided)> {
         let all = self.steps.iter().flat_map(|step| step.findings.iter().map(move |it| (step, it)));
-        all.filter(move |(_, it)| it.finding.rule.id == rule && (with_warnings || it.decision.holds()))
+        all.filter(move |(_, it)| {
+            it.finding.rule.id == rule && (with_warnings || it.decision.holds())
+        })
     }
 
     fn failures(&self) -> impl Iterator<Item = (&Step, &str)> {

@@ -6,12 +6,14 @@ use std::process::ExitCode;
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::guard;
 use super::output::{self, Output};
 use super::verify::PolicyChoice;
-use super::guard;
 use crate::audit::{Audit, Step};
+use crate::judge::judge;
+use crate::policy::Mode;
 use crate::report::{self, Report, Verdict, to_json};
-use crate::snapshot::Repository;
+use crate::snapshot::{Repository, Snapshot};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -72,7 +74,12 @@ fn survey(options: &Options) -> Result<Audit> {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} commits, {eta} left")?;
     let progress = ProgressBar::new(steps.len() as u64).with_style(style);
     let judged = guard::map(&steps, |&step| {
-        let report = guard::catch(|| Step::judge(&repo, step, options.policy.inputs(&repo, step.0)?));
+        let report = guard::catch(|| {
+            let (parent, commit) = step;
+            let mut inputs = options.policy.inputs(&repo, parent)?;
+            inputs.policy.mode = Mode::Enforce;
+            judge(&Snapshot::step(&repo, parent, commit)?, &inputs)
+        });
         progress.inc(1);
         Step::new(&repo, step, report.unwrap_or_else(|error| Report::error(&error)))
     });

@@ -100,7 +100,8 @@ pub fn install_pre_push(repo: &Repository) -> Result<PathBuf> {
     let root = repo.root().context("a bare repository does not push")?;
     // Only git knows every place where `core.hooksPath` may be set.
     let asked = ["rev-parse", "--path-format=absolute", "--git-path", "hooks"];
-    let answer = Command::new("git").args(asked).current_dir(root).output().context("cannot run git")?;
+    let answer =
+        Command::new("git").args(asked).current_dir(root).output().context("cannot run git")?;
     ensure!(answer.status.success(), "git: {}", String::from_utf8_lossy(&answer.stderr));
     let folder = PathBuf::from(String::from_utf8(answer.stdout)?.trim_end());
     let hook = folder.join("pre-push");

@@ -1,6 +1,7 @@
 //! Runs work on a large stack, and turns a panic or a time-out into an error.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -29,6 +30,29 @@ pub fn run<T: Send + 'static>(
     let limit = limit.unwrap_or(Duration::MAX);
     let late = |_| anyhow!("no verdict after {} s; --timeout raises the limit", limit.as_secs());
     receiver.recv_timeout(limit).map_err(late)?
+}
+
+/// Maps whole runs in parallel. They get threads of their own because a rayon thread that waits
+/// takes up other work, and one run could then wait for a lock that the run beneath it holds.
+pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Result<Vec<R>> {
+    let next = AtomicUsize::new(0);
+    let worker = || -> Vec<_> {
+        let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        turns.map_while(|at| Some((at, work(items.get(at)?)))).collect()
+    };
+    let mut results = std::thread::scope(|scope| -> Result<_> {
+        let spawn =
+            |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker);
+        let threads =
+            (0..rayon::current_num_threads()).map(spawn).collect::<Result<Vec<_>, _>>()?;
+        let mut results = Vec::new();
+        for thread in threads {
+            results.extend(thread.join().map_err(|_| anyhow!("a thread crashed"))?);
+        }
+        Ok(results)
+    })?;
+    results.sort_by_key(|(at, _)| *at);
+    Ok(results.into_iter().map(|(_, result)| result).collect())
 }
 
 /// Runs `work` on this thread.

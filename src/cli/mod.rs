@@ -1,9 +1,14 @@
 //! The command line. Each subcommand has a file with its `Options` and a `run` function.
 
+mod audit;
+pub mod git_hook;
 pub mod guard;
+mod manual;
 pub mod output;
+mod rules;
 pub mod verify;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
@@ -22,12 +27,37 @@ pub struct Cli {
 enum Command {
     /// Judge a change against its base
     Verify(Box<verify::Options>),
+    /// Judge each commit of a history, and list what would have been held
+    Audit(audit::Options),
+    /// Judge what git is about to commit or push
+    GitHook(git_hook::Options),
+    /// List the rules
+    Rules(rules::Options),
+    /// Describe one rule
+    Explain {
+        /// The rule's id, as in UW-TEST-SKIPPED
+        rule: String,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man {
+        /// Write a page for every command into this folder instead
+        #[arg(long, value_name = "DIR")]
+        into: Option<PathBuf>,
+    },
 }
 
 impl Command {
     fn run(self) -> Result<ExitCode> {
         match self {
             Self::Verify(options) => verify::run(*options),
+            Self::Audit(options) => audit::run(&options),
+            Self::GitHook(options) => git_hook::run(&options),
+            Self::Rules(options) => rules::list(&options),
+            Self::Explain { rule } => rules::explain(&rule),
+            Self::Completions { shell } => manual::completions(shell),
+            Self::Man { into } => manual::man(into.as_deref()),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Writes results to the terminal and to files.
 
 use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -14,17 +14,32 @@ pub struct Output {
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+    /// Also write the report to this file, as SARIF
+    #[arg(long, value_name = "FILE")]
+    pub sarif: Option<PathBuf>,
+    /// After a text report, print an exception to paste into the policy for each held finding
+    #[arg(long)]
+    pub exceptions: bool,
 }
 
 impl Output {
     /// Prints the report, or the error as a report, and gives the exit status.
     pub fn finish(&self, outcome: Result<Report>) -> Result<ExitCode> {
-        let report = outcome.unwrap_or_else(|error| Report::error(&error));
+        let mut report = outcome.unwrap_or_else(|error| Report::error(&error));
+        if let Some(file) = &self.sarif
+            && let Err(error) = write_file(file, report.render(Format::Sarif).as_bytes())
+        {
+            report = Report::error(&error);
+        }
         if report.error.is_some() {
             complain(&report.summary());
         }
         if report.error.is_none() || self.format != Format::Text {
             print(&report.render(self.format))?;
+        }
+        if self.exceptions && self.format == Format::Text {
+            let drafts = report.findings.iter().filter_map(|found| found.exception.as_ref());
+            print(&drafts.map(|draft| format!("\n{draft}")).collect::<String>())?;
         }
         Ok(report.verdict.into())
     }

@@ -27,7 +27,9 @@ enum Format {
 
 pub fn list(options: &Options) -> Result<ExitCode> {
     let width = rules::all().map(|rule| rule.id.len()).max().unwrap_or(0);
-    let row = |rule: &'static Rule| format!("{:width$}  {:6}  {}\n", rule.id, decision(rule), rule.summary);
+    let row = |rule: &'static Rule| {
+        format!("{:width$}  {:6}  {}\n", rule.id, decision(rule), rule.summary)
+    };
     let record = |rule: &'static Rule| {
         let Rule { id, summary, detail, advice, score } = rule;
         json!({"id": id, "summary": summary, "detail": detail, "advice": advice, "score": score,
@@ -57,7 +59,9 @@ fn decision(rule: &'static Rule) -> &'static str {
 fn description(rule: &'static Rule) -> String {
     let Rule { summary, detail, advice, score, .. } = rule;
     let decision = decision(rule);
-    format!("{summary}.\n\n{detail}\n\nDecision: `{decision}` (score {score}).\n\nWhat to do: {advice}\n")
+    format!(
+        "{summary}.\n\n{detail}\n\nDecision: `{decision}` (score {score}).\n\nWhat to do: {advice}\n"
+    )
 }
 
 /// The content of `docs/rules.md`.

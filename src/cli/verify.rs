@@ -73,7 +73,7 @@ impl PolicyChoice {
     pub fn inputs(&self, repo: &Repository, base: ObjectId) -> Result<Inputs> {
         let policy = match (&self.policy, &self.policy_ref) {
             (Some(file), _) => Policy::from_file(file, Some(&repo.side(base)?))?,
-            (_, Some(revision)) => Policy::at_commit(repo, repo.commit(revision)?)?,
+            (_, Some(revision)) => Policy::at_commit(repo, repo.base(Some(revision))?)?,
             _ => Policy::at_commit(repo, base)?,
         };
         let mut inputs = Inputs::new(policy, policy::today());

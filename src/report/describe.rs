@@ -1,12 +1,36 @@
 //! Wording that the formats for people share. Everything returned is already quoted.
 
-use super::quote;
+use super::{Report, quote};
 use crate::finding::Site;
 use crate::policy::Decided;
 
 const MAX_NAMED_SITES: usize = 5;
 
+impl Report {
+    /// What was judged only in part, and the notices, one to a line.
+    pub fn footnotes(&self) -> impl Iterator<Item = String> {
+        let degraded =
+            self.degraded.iter().map(|it| format!("degraded: {}: {}", it.path, it.reason));
+        degraded.chain(self.notices.iter().map(|it| format!("notice: {}", quote::line(it))))
+    }
+}
+
 impl Decided {
+    /// The whole finding as plain lines, for a reader who sees only the candidate's side.
+    pub fn account(&self) -> String {
+        let finding = &self.finding;
+        let mut lines = vec![quote::line(&finding.message)];
+        if let Some(before) = finding.site.before.as_ref().filter(|it| !it.text.is_empty()) {
+            let (path, text) = (quote::line(&before.path), quote::source(&before.text));
+            lines.push(format!("before, at {path}:{}:\n{text}", before.line));
+        }
+        lines.extend(self.remarks());
+        if self.decision.holds() {
+            lines.push(format!("{}\nfingerprint: {}", finding.rule.advice, self.fingerprint));
+        }
+        lines.join("\n")
+    }
+
     /// `path:line`.
     pub fn location(&self) -> String {
         location(&self.finding.site)

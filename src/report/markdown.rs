@@ -18,7 +18,8 @@ pub fn within_limit(mut out: String, parts: Vec<String>) -> String {
     for (shown, part) in parts.iter().enumerate() {
         if out.len() + part.len() > MAX_BYTES {
             let left = parts.len() - shown;
-            return out + &format!("\n{left} more do not fit here. `--format json` lists them all.\n");
+            return out
+                + &format!("\n{left} more do not fit here. `--format json` lists them all.\n");
         }
         out += part;
     }

@@ -1,19 +1,25 @@
 //! The outcome of a run, and the formats that it is written in.
 
+mod anchor;
 mod describe;
 mod json;
+mod markdown;
 pub mod quote;
+mod sarif;
 mod text;
+mod workflow;
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::finding::Finding;
+use crate::finding::{Finding, Place};
 use crate::policy::{Decided, Decision, Grounds, Mode, Origin, Policy, Profile};
 use crate::snapshot::{Candidate, Snapshot};
 
 pub use json::to_json;
+pub use markdown::within_limit;
 
 pub const SCHEMA: &str = "unweaken/report/v1";
 
@@ -59,6 +65,9 @@ pub enum Format {
     #[default]
     Text,
     Json,
+    Sarif,
+    Markdown,
+    Github,
 }
 
 /// Serialises as the JSON report.
@@ -85,6 +94,9 @@ pub struct Report {
     /// Remarks on the run itself, such as an exception that has expired.
     #[serde(serialize_with = "json::quoted_lines")]
     pub notices: Vec<String>,
+    /// By fingerprint.
+    #[serde(skip)]
+    anchors: BTreeMap<String, Place>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -171,6 +183,7 @@ impl Report {
             transcripts: Vec::new(),
             degraded: Vec::new(),
             notices: Vec::new(),
+            anchors: BTreeMap::new(),
         }
     }
 
@@ -218,6 +231,9 @@ impl Report {
         match format {
             Format::Text => text::render(self),
             Format::Json => to_json(self),
+            Format::Sarif => sarif::render(self),
+            Format::Markdown => markdown::render(self),
+            Format::Github => workflow::render(self),
         }
     }
 }

@@ -48,9 +48,9 @@ fn invocation(report: &Report) -> Invocation {
     let left_out = (left_out > 0).then(|| format!("{left_out} more findings are left out"));
     let notices = report.footnotes().chain(left_out).map(|text| ("warning", text));
     let level = if report.verdict == Verdict::Error { "error" } else { "note" };
-    let notifications = notices.chain([(level, report.summary())]).map(|(level, text)| {
-        Notification::builder().level(level).message(message(&text)).build()
-    });
+    let notifications = notices
+        .chain([(level, report.summary())])
+        .map(|(level, text)| Notification::builder().level(level).message(message(&text)).build());
     Invocation::builder()
         .execution_successful(report.verdict != Verdict::Error)
         .exit_code(report.verdict.exit_status())
@@ -91,7 +91,8 @@ fn location(place: &Place) -> Location {
         _ if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) => char::from(byte).into(),
         _ => format!("%{byte:02X}"),
     };
-    let uri: String = if place.path.is_empty() { "." } else { &place.path }.bytes().map(encode).collect();
+    let uri: String =
+        if place.path.is_empty() { "." } else { &place.path }.bytes().map(encode).collect();
     let width = place.text.lines().last().unwrap_or_default().encode_utf16().count();
     let region = Region::builder()
         .start_line(place.line.max(1))

@@ -27,12 +27,7 @@ pub(super) fn render(report: &Report) -> String {
             transcript.shell_commands
         );
     }
-    for degraded in &report.degraded {
-        out += &format!("degraded: {}: {}\n", degraded.path, degraded.reason);
-    }
-    for notice in &report.notices {
-        out += &format!("notice: {}\n", quote::line(notice));
-    }
+    out.extend(report.footnotes().map(|line| line + "\n"));
     let colour = match report.verdict {
         Verdict::Pass => AnsiColor::Green,
         Verdict::Review => AnsiColor::Yellow,

@@ -107,7 +107,11 @@ impl Repository {
     /// The named base, else the remote's default branch, else `main`, else `master`.
     pub fn base(&self, revision: Option<&str>) -> Result<ObjectId> {
         if let Some(revision) = revision {
-            return self.commit(revision);
+            // Git would prefer a tag of the same name, which anyone who can push may create.
+            let branch = |kind: &str| self.branch(&format!("{kind}/{revision}"));
+            let is_id = ObjectId::from_hex(revision.as_bytes()).is_ok();
+            let named = (!is_id).then(|| branch("remotes").or_else(|| branch("heads"))).flatten();
+            return named.map_or_else(|| self.commit(revision), Ok);
         }
         let local =
             || ["main", "master"].into_iter().find_map(|it| self.branch(&format!("heads/{it}")));
