@@ -1,7 +1,9 @@
 //! Verifies that a change did not weaken the tests and gates that judge it.
 
+pub mod approval;
 pub mod audit;
 pub mod cli;
+pub mod evidence;
 pub mod finding;
 pub mod inventory;
 pub mod judge;

@@ -1,11 +1,15 @@
 //! The command line. Each subcommand has a file with its `Options` and a `run` function.
 
+mod approve;
 mod audit;
+mod evidence;
 pub mod git_hook;
 pub mod guard;
+mod keygen;
 mod manual;
 pub mod output;
 mod rules;
+mod signing;
 pub mod verify;
 
 use std::path::PathBuf;
@@ -46,6 +50,13 @@ enum Command {
         #[arg(long, value_name = "DIR")]
         into: Option<PathBuf>,
     },
+    /// Make a key pair for signing evidence
+    Keygen(keygen::Options),
+    /// Work with signed evidence
+    #[command(subcommand)]
+    Evidence(evidence::Command),
+    /// Approve held findings with an SSH signature
+    Approve(approve::Options),
 }
 
 impl Command {
@@ -58,6 +69,9 @@ impl Command {
             Self::Explain { rule } => rules::explain(&rule),
             Self::Completions { shell } => manual::completions(shell),
             Self::Man { into } => manual::man(into.as_deref()),
+            Self::Keygen(options) => keygen::run(&options),
+            Self::Evidence(command) => evidence::run(command),
+            Self::Approve(options) => approve::run(options),
         }
     }
 }

@@ -9,12 +9,14 @@ use gix::ObjectId;
 
 use super::guard;
 use super::output::Output;
+use super::signing::{self, Signing};
+use crate::approval::{Approvals, signers};
 use crate::judge::{Inputs, judge};
 use crate::policy::{self, Policy};
 use crate::report::Report;
 use crate::snapshot::{Candidate, Repository, Snapshot};
 
-#[derive(Debug, Clone, clap::Args)]
+#[derive(Debug, Clone, Default, clap::Args)]
 pub struct Options {
     #[command(flatten)]
     pub target: Target,
@@ -22,13 +24,18 @@ pub struct Options {
     pub policy: PolicyChoice,
     #[command(flatten)]
     pub output: Output,
+    /// A signed approval, as `unweaken approve` prints it
+    #[arg(long, value_name = "FILE")]
+    pub approval: Vec<PathBuf>,
+    #[command(flatten)]
+    pub signing: Signing,
     /// Give up with an error after this long
     #[arg(long, value_name = "SECONDS", default_value_t = 300)]
     pub timeout: u64,
 }
 
 /// Which change to judge.
-#[derive(Debug, Clone, clap::Args)]
+#[derive(Debug, Clone, Default, clap::Args)]
 pub struct Target {
     /// A folder in the repository
     #[arg(long, value_name = "DIR", default_value = ".")]
@@ -83,6 +90,12 @@ impl PolicyChoice {
         }
         Ok(inputs)
     }
+
+    /// Who may sign approvals, from the commit that is trusted for policy.
+    pub fn allowed_signers(&self, repo: &Repository, base: ObjectId) -> Result<String> {
+        let commit = self.policy_ref.as_ref().map_or(Ok(base), |revision| repo.commit(revision))?;
+        signers::committed(&repo.side(commit)?)
+    }
 }
 
 /// The paths in the repository whose change would change what `file` holds: the file itself, and
@@ -108,14 +121,39 @@ pub struct Judged {
 
 impl Options {
     pub fn judge(&self) -> Result<Judged> {
+        self.judge_with(|_| ())
+    }
+
+    /// `adjust` adds what the caller knows and no option expresses.
+    pub fn judge_with(&self, adjust: impl FnOnce(&mut Inputs)) -> Result<Judged> {
         let (repo, snapshot) = self.target.open()?;
-        let inputs = self.policy.inputs(&repo, snapshot.base)?;
-        let report = judge(&snapshot, &inputs)?;
+        let mut inputs = self.policy.inputs(&repo, snapshot.base)?;
+        let mut approvals = Approvals::default();
+        for file in &self.approval {
+            let allowed = self.policy.allowed_signers(&repo, snapshot.base)?;
+            approvals.add_file(file, &allowed, inputs.today)?;
+        }
+        inputs.approvals = approvals.granted;
+        adjust(&mut inputs);
+        let mut report = judge(&snapshot, &inputs)?;
+        report.notices.extend(approvals.refused);
         Ok(Judged { repo, snapshot, inputs, report })
     }
 }
 
 pub fn run(options: Options) -> Result<ExitCode> {
-    let (output, limit) = (options.output.clone(), Duration::from_secs(options.timeout));
-    output.finish(guard::run(Some(limit), move || Ok(options.judge()?.report)))
+    options.output.clone().finish(report(options))
+}
+
+fn report(mut options: Options) -> Result<Report> {
+    let limit = Some(Duration::from_secs(options.timeout));
+    let Some(file) = options.signing.evidence.clone() else {
+        return guard::run(limit, move || Ok(options.judge()?.report));
+    };
+    let signer = options.signing.signer()?;
+    let pinned = signing::pin_to_commit(&mut options.target);
+    let target = options.target.clone();
+    let outcome = pinned.and_then(|()| guard::run(limit, move || options.judge()));
+    signing::write(&file, &signer, signing::statement(&target, &outcome)?)?;
+    Ok(outcome?.report)
 }

@@ -49,6 +49,26 @@ pub struct Approval {
     pub by: String,
     /// Given by a repository admin, with the separate command for policy changes.
     pub admin: bool,
+    pub method: ApprovalMethod,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ApprovalMethod {
+    Comment,
+    /// From the author, or whoever asked the agent, where policy allows that.
+    OwnComment,
+    SshSignature,
+}
+
+impl std::fmt::Display for ApprovalMethod {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(match self {
+            Self::Comment => "in a comment",
+            Self::OwnComment => "in a comment on their own change",
+            Self::SshSignature => "with an SSH signature",
+        })
+    }
 }
 
 /// What a decision rests on, besides the finding and the policy.

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, anyhow, ensure};
 use gix::ObjectId;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sha2::{Digest, Sha256};
 
 use super::{Bands, Policy, ProtectedPaths};
+use crate::evidence::sha256;
 use crate::snapshot::{Repository, Side, decode};
 
 pub const FOLDER: &str = ".unweaken";
@@ -19,21 +19,21 @@ const PROTECTED_PATHS: &str = ".unweaken/protected-paths";
 #[derive(Debug, Clone, Serialize)]
 pub struct Origin {
     pub source: String,
-    /// Of the policy and the protected paths, built-in ones included.
+    /// Of the project's own policy and protected paths. It leaves the built-in ones out, so that
+    /// a later release can still check evidence against it.
     pub sha256: String,
 }
 
 impl Origin {
-    fn new(source: &str, policy: &str, protected: &ProtectedPaths) -> Self {
-        let text = format!("{}\n{policy}{}", policy.len(), protected.text());
-        let sha256 = Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect();
+    fn new(source: &str, policy: &str, protected_paths: &str) -> Self {
+        let sha256 = sha256(format!("{}\n{policy}{protected_paths}", policy.len()));
         Self { source: source.to_owned(), sha256 }
     }
 }
 
 impl Default for Origin {
     fn default() -> Self {
-        Self::new("built-in", "", &ProtectedPaths::default())
+        Self::new("built-in", "", "")
     }
 }
 
@@ -76,7 +76,7 @@ impl Policy {
             "{source}: bands need warn <= review <= 90, but are {warn} and {review}"
         );
         policy.protected = ProtectedPaths::extended(protected_paths);
-        policy.origin = Origin::new(source, text, &policy.protected);
+        policy.origin = Origin::new(source, text, protected_paths);
         Ok(policy)
     }
 }

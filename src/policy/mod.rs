@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-pub use decide::{Approval, Decided, Decision, Grounds, Release};
+pub use decide::{Approval, ApprovalMethod, Decided, Decision, Grounds, Release};
 pub use exception::{Exception, today};
 pub use load::{FOLDER, Origin, parse_toml};
 pub use paths::{ProtectedPaths, glob_matches};
@@ -31,6 +31,7 @@ pub struct Policy {
     pub levels: Vec<PathLevel>,
     pub exceptions: Vec<Exception>,
     pub tests: TestSettings,
+    pub github: GitHubSettings,
     #[serde(skip)]
     pub protected: ProtectedPaths,
     #[serde(skip)]
@@ -44,6 +45,15 @@ pub struct TestSettings {
     pub paths: Vec<String>,
     /// Names of the project's own assertion helpers.
     pub assertions: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GitHubSettings {
+    /// A comment from the author, or from whoever asked the agent, counts as an approval.
+    pub author_may_approve: bool,
+    /// A pull request that is recognisably an agent's is judged under the strict profile.
+    pub strict_for_agents: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -26,7 +26,6 @@ fn folders_above(path: &str) -> impl Iterator<Item = &str> + Clone {
 /// The built-in list and then the project's, in gitignore syntax.
 #[derive(Debug, Clone)]
 pub struct ProtectedPaths {
-    text: String,
     patterns: Vec<gix::glob::Pattern>,
 }
 
@@ -38,13 +37,7 @@ impl Default for ProtectedPaths {
 
 impl ProtectedPaths {
     pub(super) fn extended(own: &str) -> Self {
-        let text = format!("{BUILT_IN}{own}");
-        let patterns = parse_patterns(&text);
-        Self { text, patterns }
-    }
-
-    pub(super) fn text(&self) -> &str {
-        &self.text
+        Self { patterns: parse_patterns(&format!("{BUILT_IN}{own}")) }
     }
 
     /// The pattern that protects `path`. Case is ignored, as some file systems ignore it.
