@@ -2,8 +2,14 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod approval;
+mod audit;
 mod evidence;
 mod fixtures;
+mod git_hooks;
 mod loopback;
+mod manual;
+mod outputs;
+mod policy;
 mod shell;
+mod snapshot;
 mod support;

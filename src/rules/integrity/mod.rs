@@ -14,11 +14,12 @@ pub const RULES: &[&Rule] = &[&policy_tamper::RULE, &protected_path::RULE, &unre
 /// Call this after the other families: it reports on what they tried to read.
 /// `controls` are the paths in the repository of the policy and contract files in use.
 pub fn find(change: &Change, policy: &Policy, controls: &[String]) -> Vec<Finding> {
-    let mut findings = unreadable::find(change);
-    findings.extend(change.files.iter().filter_map(|file| {
+    let on_paths = change.files.iter().filter_map(|file| {
         policy_tamper::find(change, file, controls)
             .or_else(|| protected_path::find(change, file, policy))
-    }));
+    });
+    let mut findings: Vec<_> = on_paths.collect();
+    findings.extend(unreadable::find(change));
     findings
 }
 
