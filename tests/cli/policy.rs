@@ -3,7 +3,7 @@
 use jiff::ToSpan;
 use unweaken::finding::{Finding, Place, Site, Standing};
 use unweaken::judge::{Inputs, judge};
-use unweaken::policy::{Approval, Decision, Grounds, Policy, today};
+use unweaken::policy::{Approval, ApprovalMethod, Decision, Grounds, Policy, today};
 use unweaken::report::Verdict;
 use unweaken::rules::integrity::protected_path;
 use unweaken::snapshot::{Candidate, Repository, Snapshot};
@@ -212,6 +212,7 @@ fn verdict_when_approved(repo: &Repo, admin: bool) -> Verdict {
         inputs.approvals.push(Approval {
             fingerprint: found.fingerprint,
             by: "owner".into(),
+            method: ApprovalMethod::Comment,
             admin,
         });
     }
