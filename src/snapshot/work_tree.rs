@@ -16,6 +16,8 @@ use super::reader::{Node, Reader};
 use super::repository::git_dir_of;
 use super::{EntryKind, Repository, Side, check_depth, disk, join, path_text};
 
+const LFS_COMMANDS: [&str; 2] = ["git-lfs clean -- %f", "git-lfs filter-process"];
+
 /// The tracked files, and the untracked ones that the ignore rules of `base` let in.
 pub(super) fn tree(base: &Side, root: &Path) -> Result<Option<Node>> {
     let reader = &*base.reader;
@@ -26,13 +28,14 @@ pub(super) fn tree(base: &Side, root: &Path) -> Result<Option<Node>> {
         is_sparse != Some(true) || !index.entries().iter().any(is_left_out),
         "a sparse checkout lacks files, which would count as deleted; pass --staged or --head"
     );
-    let walk = Walk { reader, index: &index };
+    let walk = Walk { reader, index: &index, is_filtered: reader.repo.with(has_own_filter) };
     walk.folder(root, &Ignores::root(base), Some(Folder::root(&index)))
 }
 
 struct Walk<'a> {
     reader: &'a Reader,
     index: &'a gix::index::State,
+    is_filtered: bool,
 }
 
 impl Walk<'_> {
@@ -126,10 +129,19 @@ impl Walk<'_> {
     fn is_untouched(&self, entry: &gix::index::Entry, metadata: &gix::index::fs::Metadata) -> bool {
         let hiding = Flags::ASSUME_VALID | Flags::SKIP_WORKTREE | Flags::INTENT_TO_ADD;
         let exact = stat::Options { use_nsec: true, ..Default::default() };
-        !entry.flags.intersects(hiding | Flags::STAGE_MASK)
+        !self.is_filtered
+            && !entry.flags.intersects(hiding | Flags::STAGE_MASK)
             && !entry.stat.is_racy(self.index.timestamp(), Default::default())
             && Stat::from_fs(metadata).is_ok_and(|stat| stat.matches(&entry.stat, exact))
     }
+}
+
+/// Under a clean filter, what the index holds for a file need not be what the file holds.
+fn has_own_filter(git: &gix::Repository) -> bool {
+    let config = git.config_snapshot();
+    let filters = config.sections_by_name("filter").into_iter().flatten();
+    let mut commands = filters.flat_map(|it| [it.values("clean"), it.values("process")]).flatten();
+    commands.any(|command| !LFS_COMMANDS.iter().any(|lfs| command[..] == *lfs.as_bytes()))
 }
 
 /// The commit of a repository inside the work tree.
