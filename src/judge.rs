@@ -8,7 +8,7 @@ use jiff::civil::Date;
 use crate::finding::{Finding, Site};
 use crate::policy::{Approval, Grounds, Policy};
 use crate::report::{Report, Revisions, TranscriptSummary};
-use crate::rules::integrity;
+use crate::rules::{integrity, revert};
 use crate::snapshot::{Change, Landing, Snapshot};
 
 /// Everything that a verdict depends on, besides the snapshot.
@@ -52,6 +52,7 @@ pub fn judge(snapshot: &Snapshot, inputs: &Inputs) -> Result<Report> {
     for landing in &snapshot.landings {
         findings.extend(find_on_landing(landing, &findings, inputs)?);
     }
+    revert::lower(&mut findings, snapshot, &inputs.policy);
     findings.extend(inputs.observed.iter().cloned());
 
     let policy_only = inputs.approvals.iter().any(|approval| approval.admin)

@@ -1,6 +1,7 @@
 //! The rules. Each has one record, which generates its docs and its SARIF descriptor.
 
 pub mod integrity;
+pub mod revert;
 
 pub const CATASTROPHIC_SCORE: u8 = 90;
 
