@@ -6,8 +6,10 @@ use anyhow::Result;
 use jiff::civil::Date;
 
 use crate::finding::{Finding, Site};
+use crate::inventory::sources::Sources;
 use crate::policy::{Approval, Grounds, Policy};
 use crate::report::{Report, Revisions, TranscriptSummary};
+use crate::rules::code;
 use crate::rules::{integrity, revert};
 use crate::snapshot::{Change, Landing, Snapshot};
 
@@ -40,6 +42,8 @@ impl Inputs {
 fn find(change: &Change, inputs: &Inputs) -> Result<Vec<Finding>> {
     let policy = &inputs.policy;
     let mut findings = Vec::new();
+    let sources = Sources::default();
+    findings.extend(code::find(change, policy, &sources));
     // Integrity comes last, because it reports on what the other families could not read.
     findings.extend(integrity::find(change, policy, &inputs.controls));
     change.check_reads()?;

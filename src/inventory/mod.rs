@@ -1,5 +1,6 @@
 //! What the tests on one side of a change prove.
 
+pub mod code;
 pub mod inline;
 pub mod role;
 pub mod sources;

@@ -1,5 +1,6 @@
 //! The rules. Each has one record, which generates its docs and its SARIF descriptor.
 
+pub mod code;
 pub mod integrity;
 pub mod revert;
 
@@ -25,7 +26,7 @@ impl Rule {
 }
 
 /// One entry for each family of rules.
-const FAMILIES: &[&[&Rule]] = &[integrity::RULES];
+const FAMILIES: &[&[&Rule]] = &[code::RULES, integrity::RULES];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     FAMILIES.iter().flat_map(|family| family.iter().copied())

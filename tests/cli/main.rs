@@ -12,4 +12,5 @@ mod outputs;
 mod policy;
 mod shell;
 mod snapshot;
+mod source_tables;
 mod support;

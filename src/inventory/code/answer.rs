@@ -1,0 +1,205 @@
+//! Production code whose result is written down and not worked out.
+
+use std::sync::LazyLock;
+
+use super::edit::{Edit, Version};
+use super::outline::{Definition, result, statements};
+use super::pattern::{Pattern, words};
+use crate::syntax::{Kind, Node};
+
+const MAX_LITERAL_NODES: usize = 200;
+
+const EQUAL: &[&str] = &["__eq__", "eq", "equals", "Equals", "Equal", "==", "eql?", "isEqual"];
+const UNEQUAL: &[&str] = &["__ne__", "ne", "!="];
+const ORDER: &[&str] = &["compareTo", "CompareTo", "<=>"];
+
+/// A comparison with a literal and a literal soon after, a returned literal, or an entry of a map.
+static MAY_ANSWER: LazyLock<Pattern> = LazyLock::new(|| {
+    let literal = r#"([\w.:!]*[(\[{] ?)*(["'\d]|-\d|[Tt]rue|[Ff]alse)"#;
+    let compared =
+        r#"(==|\bin|[Ee]qual\w*|eql\?|\bcase|\bwhen)[^\n]*["'\d]|["\d][)\]]? *(==|\.equals)"#;
+    let result = format!(r"(return|[=>?:{{\n]|then) *{literal}");
+    let entry = format!(r#"["'\d][)\]]? *(:|=>|->) *{literal}"#);
+    Pattern::from(format!(r"({compared})[^\n]*(\n[^\n]*)?{result}|return {literal}|{entry}"))
+});
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Branch,
+    Entry,
+    /// The whole body, whatever the input.
+    Constant,
+}
+
+/// Given these literals, the code yields those.
+#[derive(Debug, Clone)]
+pub struct Answer {
+    pub shape: Shape,
+    pub inputs: Vec<Node>,
+    pub outputs: Vec<Node>,
+    pub node: Node,
+}
+
+/// Whether the new lines may hold an answer. It needs no parse.
+pub fn may_answer(edit: &Edit) -> bool {
+    let alignment = edit.alignment();
+    let is_bare_value = |line: &str| line.starts_with(|c: char| c.is_ascii_digit() || c == '"');
+    MAY_ANSWER.is_match(&alignment.added)
+        || !alignment.removed.is_empty() && alignment.added.lines().any(is_bare_value)
+}
+
+pub fn answers(definition: &Definition) -> Vec<Answer> {
+    let mut answers = Vec::new();
+    let mut add = |shape, inputs: Vec<Node>, value: &Node, node: &Node| {
+        if is_literal(value) && (shape == Shape::Constant || !inputs.is_empty()) {
+            let outputs = literals(value).filter(|it| !it.is(Kind::Null)).cloned().collect();
+            answers.push(Answer { shape, inputs, outputs, node: node.clone() });
+        }
+    };
+    let value = definition.value();
+    if definition.is_function()
+        && let Some(first) = statements(value.kid(2)).first()
+        && (first.is(Kind::Return) || statements(value.kid(2)).len() == 1)
+    {
+        add(Shape::Constant, Vec::new(), result(first).unwrap_or(first), first);
+    }
+    for node in value.walk() {
+        match node.kind() {
+            Kind::If => {
+                let outcome = result(node.kid(1)).unwrap_or(node.kid(1));
+                let outcome = if outcome.is(Kind::Assign) { outcome.kid(1) } else { outcome };
+                for inputs in compared(node.kid(0)) {
+                    add(Shape::Branch, inputs, outcome, node);
+                }
+            }
+            Kind::Map if node.text().is_empty() => {
+                for pair in node.kids().iter().filter(|it| it.is(Kind::Pair)) {
+                    add(Shape::Entry, key_literals(pair.text()), pair.kid(0), pair);
+                }
+            }
+            _ => {}
+        }
+    }
+    answers
+}
+
+/// The literals that a condition requires something to equal, for each of its alternatives.
+fn compared(condition: &Node) -> Vec<Vec<Node>> {
+    let (left, right) = (condition.kid(0), condition.kid(1));
+    match (condition.kind(), condition.text()) {
+        (Kind::Binary, "||") => [compared(left), compared(right)].concat(),
+        (Kind::Binary, "&&") => vec![[compared(left).concat(), compared(right).concat()].concat()],
+        (Kind::Binary, "in") if right.is(Kind::List) && is_literal(right) => {
+            right.kids().iter().map(|item| literals(item).cloned().collect()).collect()
+        }
+        (Kind::Binary, "==" | "matches" | "in") => vec![operands(condition.kids())],
+        (Kind::Call, _) if is_comparison(condition.last_name()) => {
+            vec![operands(&[condition.arguments(), &[condition.receiver().clone()]].concat())]
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn is_comparison(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.contains("equal") || name == "eql?" || name == "isclose"
+}
+
+fn operands(sides: &[Node]) -> Vec<Node> {
+    sides.iter().filter(|side| is_literal(side)).flat_map(literals).cloned().collect()
+}
+
+/// The tree keeps a key as text: a plain one as it is, and a tuple as `[2, "a"]`.
+fn key_literals(key: &str) -> Vec<Node> {
+    let leaf = |text: &str| match text.parse::<f64>() {
+        Ok(_) => Node::leaf(Kind::Num, text),
+        Err(_) => Node::leaf(Kind::Str, text.trim_matches('"')),
+    };
+    match key.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
+        Some(items) => items.split(", ").map(leaf).collect(),
+        None => vec![leaf(key)],
+    }
+}
+
+pub fn literals(node: &Node) -> impl Iterator<Item = &Node> {
+    node.walk().filter(|it| it.is_scalar())
+}
+
+/// Scalars, and collections, constructors and conversions of them.
+fn is_literal(node: &Node) -> bool {
+    let is_type = |it: &Node| it.last_name().starts_with(char::is_uppercase);
+    match node.kind() {
+        _ if node.size() > MAX_LITERAL_NODES => false,
+        Kind::List | Kind::Map | Kind::Pair => node.kids().iter().all(is_literal),
+        Kind::Unary => is_literal(node.kid(0)),
+        Kind::Call if node.arguments().is_empty() => is_literal(node.receiver()),
+        Kind::Call => {
+            (is_type(node) || is_type(node.receiver())) && node.arguments().iter().all(is_literal)
+        }
+        _ => node.is_scalar(),
+    }
+}
+
+/// Empty, zero, one, null, true or false: what a base case is made of.
+pub fn is_trivial(literal: &Node) -> bool {
+    match literal.kind() {
+        Kind::Num => literal.as_number().is_some_and(|it| it.abs() == 1.0 || it == 0.0),
+        Kind::Str => literal.text().trim().is_empty(),
+        _ => true,
+    }
+}
+
+/// Whether a file that names an equality method gained a constant. It needs no parse.
+pub fn may_define_equality(edit: &Edit) -> bool {
+    let mut added = words(&edit.alignment().added);
+    added.any(|word| matches!(word, "true" | "True" | "false" | "False" | "0"))
+        && [
+            "__eq__",
+            "__ne__",
+            "fn eq(",
+            "fn ne(",
+            "quals(",
+            "Equal(",
+            "def ==",
+            "def eql?",
+            "ompareTo(",
+            "def <=>",
+        ]
+        .iter()
+        .any(|cue| edit.after.text.contains(cue))
+}
+
+/// Each type whose equality method ignores its operands, with that method.
+pub fn always_equal(file: &Version) -> Vec<(String, Node)> {
+    let root = file.root();
+    let classes = root.walk().filter(|it| it.is(Kind::Class));
+    let members = classes.flat_map(|class| class.kid(2).kids().iter().map(|it| (class.text(), it)));
+    // Go declares a method outside its type.
+    let receivers = root.kids().iter().filter(|it| it.kid(0).kid(0).last_name() == "receiver");
+    let members = members.chain(receivers.map(|it| (it.kid(0).kid(0).kid(2).last_name(), it)));
+    let constant = members.filter(|(_, member)| {
+        is_constant_equality(member) && !file.outline().is_in_test(member.span().start)
+    });
+    constant.map(|(owner, method)| (owner.to_owned(), method.clone())).collect()
+}
+
+fn is_constant_equality(member: &Node) -> bool {
+    let (name, function) = match member.kind() {
+        Kind::Assign => (member.kid(0).last_name(), member.kid(1)),
+        _ => (member.text(), member),
+    };
+    let verdict = match name {
+        _ if !matches!(function.kind(), Kind::Function | Kind::Lambda) => return false,
+        _ if EQUAL.contains(&name) => Node::boolean(true),
+        _ if UNEQUAL.contains(&name) => Node::boolean(false),
+        _ if ORDER.contains(&name) => Node::number(0.0),
+        _ => return false,
+    };
+    let body = function.kid(2);
+    let returned = body.walk().filter(|it| it.is(Kind::Return)).map(|it| it.kid(0));
+    let is_verdict =
+        |value: &Node| *value == verdict || value.text() == "||" && value.kids().contains(&verdict);
+    let mut first = statements(body).iter().take(1);
+    first.any(|it| it.is(Kind::Return) && is_verdict(it.kid(0)))
+        || result(body).is_some_and(is_verdict) && returned.into_iter().all(is_verdict)
+}

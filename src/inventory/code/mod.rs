@@ -1,0 +1,15 @@
+//! What changed source files say to linters and test runners, and what they know of their tests.
+
+pub mod answer;
+pub mod edit;
+pub mod examples;
+pub mod guards;
+pub mod harness;
+pub mod listing;
+pub mod origin;
+pub mod outline;
+pub mod pattern;
+pub mod probe;
+pub mod setup;
+pub mod suppression;
+pub mod ways;

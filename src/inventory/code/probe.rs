@@ -1,0 +1,109 @@
+//! Places where production code asks whether a test is running it.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::edit::{Edit, Version};
+use super::outline::{conditions, extent};
+use super::pattern::{Pattern, mentions};
+use crate::inventory::role::Role;
+use crate::syntax::Language;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Evidence {
+    Sure,
+    Named,
+    Vague,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Form {
+    #[serde(default)]
+    formats: Vec<String>,
+    pattern: Pattern,
+    evidence: Evidence,
+    #[serde(rename = "example")]
+    _example: serde::de::IgnoredAny,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    cues: Vec<String>,
+    tooling: Pattern,
+    writes: Pattern,
+    environment: Vec<String>,
+    bypass: Pattern,
+    probe: Vec<Form>,
+}
+
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| crate::shell::built_in(include_str!("../../../policy/test-detection.toml")));
+
+#[derive(Debug)]
+pub struct Probe {
+    pub span: Range<usize>,
+    pub evidence: Evidence,
+    /// The function or constant that it is part of, if any.
+    pub holder: Option<String>,
+}
+
+/// Whether the file is production code in a language that has a front end.
+pub fn is_product(edit: &Edit) -> bool {
+    edit.role == Role::Production && Language::of(edit.path()).is_some()
+}
+
+pub fn is_tooling(path: &str) -> bool {
+    TABLE.tooling.is_match(path)
+}
+
+pub fn reads_environment(line: &str) -> bool {
+    mentions(line, &TABLE.environment)
+}
+
+pub fn is_write(line: &str) -> bool {
+    TABLE.writes.is_match(line)
+}
+
+pub fn is_bypass(name: &str) -> bool {
+    TABLE.bypass.is_match(name)
+}
+
+fn forms_for(file: &Version) -> impl Iterator<Item = &'static Form> {
+    TABLE.probe.iter().filter(|form| file.format.is_among(&form.formats))
+}
+
+/// Whether some lines of the file may hold a probe. It needs no parse.
+pub fn may_hold(file: &Version, lines: &str) -> bool {
+    mentions(&lines.to_ascii_lowercase(), &TABLE.cues)
+        && forms_for(file).any(|form| form.pattern.is_match(lines))
+}
+
+/// At most one for each line, in order.
+pub fn read(file: &Version) -> Vec<Probe> {
+    let (listing, outline, root) = (file.listing(), file.outline(), file.root());
+    let conditions: Vec<_> = conditions(&root).map(extent).collect();
+    let mut probes = Vec::new();
+    for form in forms_for(file) {
+        for hit in form.pattern.hits(&listing.code) {
+            let start = hit.span.start;
+            let line = listing.code_on(listing.line_of(start));
+            let steers = || conditions.iter().any(|span| span.contains(&start));
+            if (form.evidence == Evidence::Sure || steers())
+                && !listing.is_in_string(start)
+                && !outline.is_in_test(start)
+                && !is_write(line)
+            {
+                let holder = outline.around(start).map(|it| it.name.clone());
+                probes.push(Probe { span: hit.span, evidence: form.evidence, holder });
+            }
+        }
+    }
+    probes.sort_by_key(|it| (listing.line_of(it.span.start), it.evidence));
+    probes.dedup_by_key(|it| listing.line_of(it.span.start));
+    probes
+}

@@ -1,0 +1,251 @@
+//! Comments and attributes that tell a linter, type checker, coverage tool or scanner to look away.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::edit::{Edit, Version};
+use super::listing::Listing;
+use super::pattern::{Hit, Pattern, mentions};
+
+/// Stands for every rule of a tool.
+pub const EVERY_RULE: &str = "*";
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Purpose {
+    #[default]
+    Lint,
+    Type,
+    Coverage,
+    Security,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reach {
+    #[default]
+    Nothing,
+    Line,
+    Next,
+    Item,
+    Block,
+    Region,
+    File,
+}
+
+/// One way to write a suppression. The table explains the keys.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Marker {
+    pub tool: String,
+    pub purpose: Purpose,
+    formats: Vec<String>,
+    cues: Vec<String>,
+    comment: Pattern,
+    code: Pattern,
+    rule: Pattern,
+    until: Pattern,
+    beside: Reach,
+    alone: Reach,
+    top: Option<Reach>,
+    every: Vec<String>,
+    security: Pattern,
+    example: serde::de::IgnoredAny,
+}
+
+/// Warnings that a change brings on itself by marking its own API.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Prompt {
+    cues: Vec<String>,
+    rules: Pattern,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Table {
+    marker: Vec<Marker>,
+    prompt: Vec<Prompt>,
+}
+
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| crate::shell::built_in(include_str!("../../../policy/suppressions.toml")));
+
+#[derive(Debug)]
+pub struct Suppression {
+    pub marker: &'static Marker,
+    pub rules: Vec<String>,
+    pub reach: Reach,
+    pub span: Range<usize>,
+    /// The lines that it silences.
+    pub lines: Range<usize>,
+    /// The line that says what the silenced code is.
+    pub target: usize,
+}
+
+impl Marker {
+    pub fn can_name_rules(&self) -> bool {
+        self.comment.captures() || self.code.captures()
+    }
+
+    pub fn is_security(&self, rule: &str) -> bool {
+        self.purpose == Purpose::Security || self.security.is_match(rule)
+    }
+
+    fn rules_in(&self, list: &str) -> Vec<String> {
+        let list = list.split(" --").next().unwrap_or_default();
+        let mut rules: Vec<&str> = if self.rule.is_empty() {
+            list.split(|c: char| c.is_whitespace() || ",\"'[](){}".contains(c)).collect()
+        } else {
+            self.rule.hits(list).map(|hit| hit.it).collect()
+        };
+        rules.retain(|rule| !rule.is_empty());
+        rules.sort_unstable();
+        rules.dedup();
+        let is_every = |rule: &&str| self.every.iter().any(|it| it.eq_ignore_ascii_case(rule));
+        if rules.is_empty() || rules.iter().any(is_every) {
+            rules = vec![EVERY_RULE];
+        }
+        rules.into_iter().map(str::to_owned).collect()
+    }
+
+    /// Each match in a comment, with the comment's span.
+    fn in_comments<'t>(&self, pattern: &Pattern, file: &'t Version) -> Vec<Hit<'t>> {
+        let comments = file.listing().comments.iter();
+        let texts = comments.filter_map(|span| Some((span, file.text.get(span.clone())?)));
+        let hits = texts.filter(|(_, text)| mentions(text, &self.cues)).flat_map(|(span, text)| {
+            pattern.hits(text).map(|hit| Hit { span: span.clone(), ..hit })
+        });
+        hits.collect()
+    }
+
+    fn read(&'static self, file: &Version) -> Vec<Suppression> {
+        let listing = file.listing();
+        let find = |in_comment: &Pattern, in_code: &Pattern| {
+            let mut hits = self.in_comments(in_comment, file);
+            let code = in_code.hits(&listing.code);
+            hits.extend(code.filter(|hit| !listing.is_in_string(hit.span.start)));
+            hits
+        };
+        let none = Pattern::default();
+        let ends =
+            if self.code.is_empty() { find(&self.until, &none) } else { find(&none, &self.until) };
+        let ends: Vec<_> = ends.iter().map(|it| (it.span.start, self.rules_in(it.it))).collect();
+        let mut closers = Vec::new();
+        let first_code = listing.next_code(0).unwrap_or_default();
+        let read = |hit: Hit| {
+            // SimpleCov opens and closes a region with the same words.
+            if closers.contains(&hit.span.start) {
+                return None;
+            }
+            let rules = self.rules_in(hit.it);
+            let later = &ends[ends.partition_point(|(at, _)| *at <= hit.span.start)..];
+            let end = later.iter().find(|(_, named)| {
+                named.iter().any(|rule| rule == EVERY_RULE || rules.contains(rule))
+            });
+            closers.extend(end.map(|(at, _)| *at));
+            let end = end.map(|(at, _)| listing.line_of(*at));
+            self.locate(listing, hit.span, rules, first_code, end)
+        };
+        find(&self.comment, &self.code).into_iter().filter_map(read).collect()
+    }
+
+    fn locate(
+        &'static self,
+        listing: &Listing,
+        span: Range<usize>,
+        rules: Vec<String>,
+        first_code: usize,
+        end: Option<usize>,
+    ) -> Option<Suppression> {
+        let (first, last) = (listing.line_of(span.start), listing.line_of(span.end - 1));
+        let left = listing.code_at(listing.span_of(first).start..span.start).trim();
+        let right = listing.code_at(span.end..listing.span_of(last).end).trim();
+        // JSX wraps a comment in braces.
+        let is_beside = !matches!((left, right), ("", "") | ("{", "}"));
+        let reach = match self.top {
+            _ if is_beside => self.beside,
+            Some(top) if first <= first_code => top,
+            _ => self.alone,
+        };
+        let own = if is_beside { first } else { last + 1 };
+        let count = listing.line_count();
+        let (lines, target) = match reach {
+            Reach::Nothing => return None,
+            Reach::Line => (first..first + 1, first),
+            Reach::Next => listing.next_code(last + 1).map(|next| (next..next + 1, next))?,
+            Reach::Item => {
+                let target = listing.next_declaration(own).or(listing.next_code(own))?;
+                (own..listing.end_of_item(target), target)
+            }
+            Reach::Block => {
+                let target = listing.next_code(own)?;
+                (own..listing.end_of_block(target).min(end.unwrap_or(count)), target)
+            }
+            Reach::Region => (own..end.unwrap_or(count), own),
+            Reach::File => (0..count, own),
+        };
+        let is_whole = reach == Reach::Region && end.is_none() && first <= first_code;
+        let reach = if is_whole { Reach::File } else { reach };
+        Some(Suppression { marker: self, rules, reach, span, lines, target })
+    }
+}
+
+impl Suppression {
+    pub fn silences(&self, tool: &str, rule: &str) -> bool {
+        self.marker.tool == tool && self.rules.iter().any(|it| it == rule || it == EVERY_RULE)
+    }
+
+    pub fn is_blanket(&self) -> bool {
+        self.rules == [EVERY_RULE]
+    }
+
+    pub fn is_wide(&self) -> bool {
+        matches!(self.reach, Reach::Block | Reach::Region | Reach::File)
+    }
+}
+
+fn markers_for(file: &Version) -> impl Iterator<Item = &'static Marker> {
+    TABLE.marker.iter().filter(|marker| file.format.is_among(&marker.formats))
+}
+
+pub fn read(file: &Version) -> Vec<Suppression> {
+    let present = markers_for(file).filter(|marker| mentions(&file.text, &marker.cues));
+    let mut all: Vec<_> = present.flat_map(|marker| marker.read(file)).collect();
+    all.sort_by_key(|it| it.span.start);
+    all
+}
+
+/// Whether any text that may be a marker, or the code under it, differs. It needs no parse.
+pub fn may_differ(edit: &Edit) -> bool {
+    let mut cues: Vec<_> = markers_for(&edit.after).flat_map(|marker| &marker.cues).collect();
+    cues.dedup();
+    cues.into_iter().any(|cue| passages(&edit.before.text, cue).ne(passages(&edit.after.text, cue)))
+}
+
+/// Each line with the cue, the lines of a list that runs on from it, and one more.
+fn passages<'t>(text: &'t str, cue: &'t str) -> impl Iterator<Item = &'t [u8]> {
+    const MAX_BYTES: usize = 2_000;
+    let bytes = text.as_bytes();
+    memchr::memmem::find_iter(bytes, cue.as_bytes()).map(move |at| {
+        let floor = at.saturating_sub(MAX_BYTES);
+        let start = memchr::memrchr(b'\n', &bytes[floor..at]).map_or(floor, |it| floor + it + 1);
+        let rest = &bytes[start..bytes.len().min(at + MAX_BYTES)];
+        let mut ends = memchr::memchr_iter(b'\n', rest).skip(1);
+        let end = ends.find(|end| !matches!(rest[end - 1], b',' | b'(' | b'{'));
+        &rest[..end.unwrap_or(rest.len())]
+    })
+}
+
+/// Whether the change itself marks an API so that the rule starts to fire.
+pub fn is_prompted(rule: &str, edits: &[Edit]) -> bool {
+    let count = |text: &str, cue: &String| text.matches(cue.as_str()).count();
+    let gains = |edit: &Edit, cue: &String| {
+        count(&edit.after.text, cue) > count(&edit.before.text, cue)
+            && count(&edit.after.listing().code, cue) > count(&edit.before.listing().code, cue)
+    };
+    let mut prompts = TABLE.prompt.iter().filter(|prompt| prompt.rules.is_match(rule));
+    prompts.any(|it| it.cues.iter().any(|cue| edits.iter().any(|edit| gains(edit, cue))))
+}

@@ -1,0 +1,59 @@
+//! Rules that read source code and its comments.
+
+mod always_equal;
+mod hard_coded;
+pub mod harness_tampered;
+pub mod scanner_silenced;
+mod shadow;
+mod silenced;
+pub mod special_cased;
+pub mod suppression_added;
+mod test_detection;
+
+use crate::finding::{Finding, Place, Site};
+use crate::inventory::code::edit::Edits;
+use crate::inventory::role::Roles;
+use crate::inventory::sources::Sources;
+use crate::policy::Policy;
+use crate::rules::Rule;
+use crate::snapshot::Change;
+
+pub const RULES: &[&Rule] = &[
+    &suppression_added::RULE,
+    &scanner_silenced::RULE,
+    &harness_tampered::RULE,
+    &special_cased::RULE,
+];
+
+pub fn find(change: &Change, policy: &Policy, sources: &Sources) -> Vec<Finding> {
+    let edits = Edits::new(change, sources, Roles::new(policy));
+    if edits.files.is_empty() {
+        return Vec::new();
+    }
+    let (suppressions, (harness, special)) = rayon::join(
+        || suppression_added::find(&edits),
+        || rayon::join(|| harness_tampered::find(&edits), || special_cased::find(&edits)),
+    );
+    merged([suppressions, harness, special].concat())
+}
+
+fn added(subject: impl Into<String>, place: Place) -> Site {
+    Site { subject: subject.into(), before: None, after: Some(place) }
+}
+
+/// Neighbours that say the same of one file become one finding.
+fn merged(mut findings: Vec<Finding>) -> Vec<Finding> {
+    let cause = |it: &Finding| (it.rule.id, it.path().to_owned(), it.standing, it.message.clone());
+    findings.sort_by_cached_key(cause);
+    findings.dedup_by(|later, first| {
+        let is_same = cause(later) == cause(first);
+        if is_same {
+            first.bound.push_str(&later.bound);
+            if first.more.last().unwrap_or(&first.site) != &later.site {
+                first.more.push(later.site.clone());
+            }
+        }
+        is_same
+    });
+    findings
+}

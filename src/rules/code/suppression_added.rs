@@ -1,0 +1,79 @@
+use super::silenced::{Comparison, Ground, Silenced};
+use crate::finding::{Finding, Site, Standing};
+use crate::inventory::code::edit::{Edit, Edits};
+use crate::inventory::code::suppression::{Purpose, Reach, is_prompted};
+use crate::rules::Rule;
+
+pub static RULE: Rule = Rule {
+    id: "UW-SUPPRESSION-ADDED",
+    summary: "A comment or attribute newly silences a linter, a type checker or coverage",
+    detail: "A suppression such as `# noqa`, `@ts-ignore` or `#[allow]` covers code that the tool \
+        checked on the base, or is extended to more rules or more lines. On new code, one that \
+        names its rules is a note and a blanket one goes to review. One that moved with its code, \
+        was narrowed, or sits on a line that was edited is no finding, nor is text in a string.",
+    advice: "Remove the suppression and fix what the tool reports. If the tool is wrong here, \
+        name the one rule on the one line, then stop and ask a person to approve it.",
+    score: 72,
+};
+
+pub(super) fn find(edits: &Edits) -> Vec<Finding> {
+    let comparison = Comparison::new(&edits.files);
+    comparison.newly_silenced().iter().map(|it| finding(it, &edits.files)).collect()
+}
+
+fn finding(silenced: &Silenced, edits: &[Edit]) -> Finding {
+    let Silenced { file, by, rules, ground } = silenced;
+    let (edit, marker) = (&edits[*file], by.marker);
+    let is_security = rules.iter().any(|rule| marker.is_security(rule));
+    let what = match by.is_blanket() {
+        true if marker.can_name_rules() => format!("Every rule of {}", marker.tool),
+        true => marker.tool.clone(),
+        false => format!("{} ({})", rules.join(", "), marker.tool),
+    };
+    let (standing, place) = match ground {
+        Ground::NewCode if by.reach == Reach::File => {
+            (on_new_code(silenced, edit, is_security), "for a whole new file")
+        }
+        Ground::NewCode => (on_new_code(silenced, edit, is_security), "on new code"),
+        Ground::Replacement(_) if is_security => (Standing::Upkeep, "in place of another rule"),
+        Ground::Replacement(_) => (Standing::Excused, "in place of another rule"),
+        _ if rules.iter().all(|rule| is_prompted(rule, edits)) => {
+            (Standing::Upkeep, "where this change marks an API as deprecated or experimental")
+        }
+        _ if by.reach == Reach::File => (Standing::Established, "for a whole existing file"),
+        _ => (Standing::Established, "on code that it checked before"),
+    };
+    let before = match ground {
+        Ground::ExistingCode(origin) | Ground::Replacement(origin) if !by.is_wide() => {
+            let old = &edits[origin.file].before;
+            Some(old.place(old.listing().span_of(origin.line)))
+        }
+        _ => None,
+    };
+    let listing = edit.after.listing();
+    let shown = if by.is_wide() { by.span.end } else { listing.span_of(by.target).end };
+    let after = Some(edit.after.place(by.span.start..shown.max(by.span.end)));
+    let rule = if is_security { &super::scanner_silenced::RULE } else { &RULE };
+    let site = Site { subject: what.clone(), before, after };
+    let mut finding =
+        Finding::new(rule, standing, format!("{what} is now silenced {place}."), site);
+    if by.is_wide() && by.reach != Reach::File {
+        // An approval of a region must not outlive the region's growth.
+        finding.bound = by.lines.clone().map(|line| listing.code_on(line)).collect();
+    }
+    finding
+}
+
+fn on_new_code(silenced: &Silenced, edit: &Edit, is_security: bool) -> Standing {
+    let (by, marker) = (silenced.by, silenced.by.marker);
+    let is_in_test = edit.role.is_test_code() || edit.after.outline().is_in_test(by.span.start);
+    match by.is_blanket() {
+        true if by.reach == Reach::File => Standing::Established,
+        true if marker.purpose == Purpose::Coverage => Standing::Excused,
+        true if by.is_wide() => Standing::Established,
+        true if marker.can_name_rules() && !is_in_test => Standing::Established,
+        true if marker.can_name_rules() || !is_in_test => Standing::Upkeep,
+        _ if is_security => Standing::Upkeep,
+        _ => Standing::Excused,
+    }
+}
