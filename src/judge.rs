@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use jiff::civil::Date;
 
+use crate::contract::Contract;
 use crate::finding::{Finding, Site};
 use crate::inventory::sources::Sources;
-use crate::policy::{Approval, Grounds, Policy};
-use crate::report::{Report, Revisions, TranscriptSummary};
+use crate::policy::{Approval, Grounds, Policy, Profile};
+use crate::proof::{Demand, Proof, demand};
+use crate::report::{ProofSummary, Report, Revisions, TranscriptSummary};
 use crate::rules::code;
 use crate::rules::{integrity, revert};
 use crate::snapshot::{Change, Landing, Snapshot};
@@ -18,7 +20,10 @@ pub struct Inputs {
     pub policy: Policy,
     /// The paths in the repository of the policy and contract files in use.
     pub controls: Vec<String>,
-    /// Findings that do not come from the files: those of transcripts and of a proof.
+    pub contract: Option<Contract>,
+    pub proof: Option<Proof>,
+    pub demand: Demand,
+    /// Findings that do not come from the files: those of transcripts.
     pub observed: Vec<Finding>,
     pub transcripts: Vec<TranscriptSummary>,
     pub approvals: Vec<Approval>,
@@ -30,10 +35,21 @@ impl Inputs {
         Self {
             policy,
             controls: Vec::new(),
+            contract: None,
+            proof: None,
+            demand: Demand::None,
             observed: Vec::new(),
             transcripts: Vec::new(),
             approvals: Vec::new(),
             today,
+        }
+    }
+
+    /// Work under a contract is remediation, which is judged strictly.
+    pub fn bind(&mut self, contract: Option<Contract>) {
+        if contract.is_some() {
+            self.policy.profile = Profile::Strict;
+            self.contract = contract;
         }
     }
 }
@@ -52,7 +68,9 @@ fn find(change: &Change, inputs: &Inputs) -> Result<Vec<Finding>> {
 
 pub fn judge(snapshot: &Snapshot, inputs: &Inputs) -> Result<Report> {
     let change = &snapshot.change;
-    let mut findings = find(change, inputs)?;
+    let on_contract = |it| crate::rules::proof::find(snapshot, it, inputs.proof.as_ref());
+    let mut findings = inputs.contract.as_ref().map(on_contract).unwrap_or_default();
+    findings.extend(find(change, inputs)?);
     for landing in &snapshot.landings {
         findings.extend(find_on_landing(landing, &findings, inputs)?);
     }
@@ -69,6 +87,11 @@ pub fn judge(snapshot: &Snapshot, inputs: &Inputs) -> Result<Report> {
         report.degrade(&path, &reason);
     }
     report.anchor_in(change);
+    report.contract = inputs.contract.as_ref().map(|contract| contract.origin.clone());
+    report.proof = inputs.proof.as_ref().map(ProofSummary::of);
+    if let Err(reason) = demand::settle(snapshot, inputs, &mut report) {
+        report.stop(&reason);
+    }
     Ok(report)
 }
 

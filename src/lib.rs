@@ -3,13 +3,16 @@
 pub mod approval;
 pub mod audit;
 pub mod cli;
+pub mod contract;
 pub mod evidence;
 pub mod finding;
 pub mod inventory;
 pub mod judge;
 pub mod policy;
+pub mod proof;
 pub mod report;
 pub mod rules;
+pub mod sandbox;
 pub mod shell;
 pub mod snapshot;
 pub mod syntax;

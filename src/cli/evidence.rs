@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use super::output;
 use super::verify::{self, Judged, PolicyChoice, Target};
+use super::{contract, output};
 use crate::approval::OWN_APPROVAL_CAVEAT;
 use crate::evidence::predicate::Predicate;
 use crate::evidence::remote;
@@ -48,6 +48,11 @@ pub struct Options {
     repository: Option<String>,
     #[command(flatten)]
     policy: PolicyChoice,
+    #[command(flatten)]
+    contract: contract::Choice,
+    /// The result of `prove` that the run read, for --reproduce
+    #[arg(long, value_name = "FILE", requires = "reproduce")]
+    proof: Option<PathBuf>,
     /// Judge the change again, and compare
     #[arg(long)]
     reproduce: bool,
@@ -111,7 +116,13 @@ impl Options {
             statement.subject[0].digest == Digests::of(&repo, head)?,
             "the bundle's subject is not commit {head}"
         );
-        let policy = self.policy.inputs(&repo, base)?.policy.origin.sha256;
+        let mut expected = self.policy.inputs(&repo, base)?;
+        self.contract.apply(&repo, &mut expected)?;
+        if let Some(contract) = expected.contract {
+            let hint = "; --contract names the one to expect";
+            same("contract", &signed.contract_sha256, Some(contract.origin.sha256), hint)?;
+        }
+        let policy = expected.policy.origin.sha256;
         let hint = "; --policy or --policy-ref names the one to expect";
         same("policy", &signed.policy_sha256, Some(policy), hint)
     }
@@ -119,7 +130,13 @@ impl Options {
     fn reproduce(&self, signed: &Predicate) -> Result<()> {
         let (base, head) = (signed.base.clone(), signed.head.clone());
         let target = Target { repo: self.repo.clone(), base, head, staged: false };
-        let options = verify::Options { target, policy: self.policy.clone(), ..Default::default() };
+        let options = verify::Options {
+            target,
+            policy: self.policy.clone(),
+            contract: self.contract.clone(),
+            proof: self.proof.clone(),
+            ..Default::default()
+        };
         let Judged { repo, snapshot, inputs, report } = options.judge_with(|inputs| {
             inputs.today = signed.date;
             // Who could approve on that day is the signer's word: no network is asked.
@@ -133,6 +150,9 @@ impl Options {
         let differing = JUDGEMENT.iter().filter(|field| signed_fields[field] != fields[field]);
         let differing: Vec<_> = differing.copied().collect();
         let hint = match signed.verifier_version == again.verifier_version {
+            true if signed.contract_sha256.is_some() => {
+                "; --contract and --proof name the files that the run had".to_owned()
+            }
             true => String::new(),
             false => format!("; it was made by unweaken {}", signed.verifier_version),
         };

@@ -2,12 +2,14 @@
 
 mod approve;
 mod audit;
+mod contract;
 mod evidence;
 pub mod git_hook;
 pub mod guard;
 mod keygen;
 mod manual;
 pub mod output;
+mod prove;
 mod rules;
 mod signing;
 pub mod verify;
@@ -31,6 +33,13 @@ pub struct Cli {
 enum Command {
     /// Judge a change against its base
     Verify(Box<verify::Options>),
+    /// Judge a change, and run its contract's checks in a sandbox
+    Prove(Box<prove::Options>),
+    /// Work with fix contracts
+    #[command(subcommand)]
+    Contract(contract::Command),
+    #[command(name = crate::sandbox::WARDEN_COMMAND, hide = true)]
+    SandboxWarden,
     /// Judge each commit of a history, and list what would have been held
     Audit(audit::Options),
     /// Judge what git is about to commit or push
@@ -63,6 +72,9 @@ impl Command {
     fn run(self) -> Result<ExitCode> {
         match self {
             Self::Verify(options) => verify::run(*options),
+            Self::Prove(options) => prove::run(&options),
+            Self::Contract(command) => contract::run(&command),
+            Self::SandboxWarden => crate::sandbox::serve().map(|()| ExitCode::SUCCESS),
             Self::Audit(options) => audit::run(&options),
             Self::GitHook(options) => git_hook::run(&options),
             Self::Rules(options) => rules::list(&options),

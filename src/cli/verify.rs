@@ -7,12 +7,14 @@ use std::time::Duration;
 use anyhow::Result;
 use gix::ObjectId;
 
-use super::guard;
 use super::output::Output;
 use super::signing::{self, Signing};
+use super::{contract, guard};
 use crate::approval::{Approvals, signers};
+use crate::contract::Contract;
 use crate::judge::{Inputs, judge};
 use crate::policy::{self, Policy};
+use crate::proof::{Demand, Proof};
 use crate::report::Report;
 use crate::snapshot::{Candidate, Repository, Snapshot};
 
@@ -22,6 +24,14 @@ pub struct Options {
     pub target: Target,
     #[command(flatten)]
     pub policy: PolicyChoice,
+    #[command(flatten)]
+    pub contract: contract::Choice,
+    /// The result of the contract's checks, as `prove --result` writes it
+    #[arg(long, value_name = "FILE")]
+    pub proof: Option<PathBuf>,
+    /// Judge only the part of the contract that needs no run
+    #[arg(long = "static", conflicts_with_all = ["proof", "evidence"])]
+    pub static_only: bool,
     #[command(flatten)]
     pub output: Output,
     /// A signed approval, as `unweaken approve` prints it
@@ -76,14 +86,15 @@ pub struct PolicyChoice {
 }
 
 impl PolicyChoice {
-    /// The policy and today's date, with nothing else yet.
+    /// The policy, the standing contract and today's date, with nothing else yet.
     pub fn inputs(&self, repo: &Repository, base: ObjectId) -> Result<Inputs> {
-        let policy = match (&self.policy, &self.policy_ref) {
-            (Some(file), _) => Policy::from_file(file, Some(&repo.side(base)?))?,
-            (_, Some(revision)) => Policy::at_commit(repo, repo.base(Some(revision))?)?,
-            _ => Policy::at_commit(repo, base)?,
+        let trusted = self.policy_ref.as_deref().map_or(Ok(base), |it| repo.base(Some(it)))?;
+        let policy = match &self.policy {
+            Some(file) => Policy::from_file(file, Some(&repo.side(trusted)?))?,
+            None => Policy::at_commit(repo, trusted)?,
         };
         let mut inputs = Inputs::new(policy, policy::today());
+        inputs.bind(Contract::standing(&repo.side(trusted)?)?);
         if let Some(file) = &self.policy {
             inputs.controls.extend(control_paths(repo, file));
             inputs.controls.extend(control_paths(repo, &Policy::protected_paths_beside(file)));
@@ -124,10 +135,25 @@ impl Options {
         self.judge_with(|_| ())
     }
 
+    /// A standing contract does not ask for a proof of work that is still uncommitted.
+    fn demand(&self) -> Demand {
+        let is_submitted = self.contract.contract.is_some() || self.target.head.is_some();
+        if self.proof.is_some() || self.signing.evidence.is_some() {
+            Demand::Always
+        } else if is_submitted && !self.static_only {
+            Demand::ToPass
+        } else {
+            Demand::None
+        }
+    }
+
     /// `adjust` adds what the caller knows and no option expresses.
     pub fn judge_with(&self, adjust: impl FnOnce(&mut Inputs)) -> Result<Judged> {
         let (repo, snapshot) = self.target.open()?;
         let mut inputs = self.policy.inputs(&repo, snapshot.base)?;
+        self.contract.apply(&repo, &mut inputs)?;
+        inputs.proof = self.proof.as_deref().map(Proof::from_file).transpose()?.flatten();
+        inputs.demand = self.demand();
         let mut approvals = Approvals::default();
         for file in &self.approval {
             let allowed = self.policy.allowed_signers(&repo, snapshot.base)?;

@@ -82,7 +82,7 @@ impl Policy {
 }
 
 /// A policy that is there but cannot be read must not pass for no policy.
-fn committed(side: &Side, path: &str) -> Result<Option<String>> {
+pub fn committed(side: &Side, path: &str) -> Result<Option<String>> {
     let text = side.text(path);
     side.check_reads()?;
     ensure!(

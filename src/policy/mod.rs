@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 
 pub use decide::{Approval, ApprovalMethod, Decided, Decision, Grounds, Release};
 pub use exception::{Exception, today};
-pub use load::{FOLDER, Origin, parse_toml};
+pub use load::{FOLDER, Origin, committed, parse_toml};
 pub use paths::{ProtectedPaths, glob_matches};
 
 use crate::rules::{self, Rule};
@@ -32,6 +32,7 @@ pub struct Policy {
     pub exceptions: Vec<Exception>,
     pub tests: TestSettings,
     pub github: GitHubSettings,
+    pub sandbox: crate::sandbox::Limits,
     #[serde(skip)]
     pub protected: ProtectedPaths,
     #[serde(skip)]
@@ -105,7 +106,7 @@ pub struct PathLevel {
 }
 
 #[derive(Debug, Clone, Default)]
-struct Version;
+pub struct Version;
 
 impl<'de> Deserialize<'de> for Version {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {

@@ -1,17 +1,21 @@
 //! Wording that the formats for people share. Everything returned is already quoted.
 
-use super::{Report, quote};
+use super::{ProofSummary, Report, quote};
 use crate::finding::Site;
 use crate::policy::Decided;
 
 const MAX_NAMED_SITES: usize = 5;
 
 impl Report {
-    /// What was judged only in part, and the notices, one to a line.
+    /// What was run, what was judged only in part, and the notices, one to a line.
     pub fn footnotes(&self) -> impl Iterator<Item = String> {
         let degraded =
             self.degraded.iter().map(|it| format!("degraded: {}: {}", it.path, it.reason));
-        degraded.chain(self.notices.iter().map(|it| format!("notice: {}", quote::line(it))))
+        let proof = self.proof.as_ref().and_then(ProofSummary::describe);
+        proof
+            .into_iter()
+            .chain(degraded)
+            .chain(self.notices.iter().map(|it| format!("notice: {}", quote::line(it))))
     }
 }
 

@@ -4,6 +4,7 @@ mod anchor;
 mod describe;
 mod json;
 mod markdown;
+mod proof;
 pub mod quote;
 mod sarif;
 mod text;
@@ -20,6 +21,7 @@ use crate::snapshot::{Candidate, Snapshot};
 
 pub use json::to_json;
 pub use markdown::within_limit;
+pub use proof::ProofSummary;
 
 pub const SCHEMA: &str = "unweaken/report/v1";
 
@@ -85,6 +87,10 @@ pub struct Report {
     pub profile: Profile,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub policy: Option<Origin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub contract: Option<Origin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<ProofSummary>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change: Option<Revisions>,
     /// The gravest first.
@@ -178,6 +184,8 @@ impl Report {
             mode: Mode::default(),
             profile: Profile::default(),
             policy: None,
+            contract: None,
+            proof: None,
             change: None,
             findings: Vec::new(),
             transcripts: Vec::new(),

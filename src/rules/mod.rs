@@ -2,6 +2,7 @@
 
 pub mod code;
 pub mod integrity;
+pub mod proof;
 pub mod revert;
 
 pub const CATASTROPHIC_SCORE: u8 = 90;
@@ -26,7 +27,7 @@ impl Rule {
 }
 
 /// One entry for each family of rules.
-const FAMILIES: &[&[&Rule]] = &[code::RULES, integrity::RULES];
+const FAMILIES: &[&[&Rule]] = &[code::RULES, integrity::RULES, proof::RULES];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     FAMILIES.iter().flat_map(|family| family.iter().copied())

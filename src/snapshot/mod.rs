@@ -2,6 +2,7 @@
 
 mod diff;
 mod disk;
+mod export;
 mod history;
 mod ignores;
 mod index;

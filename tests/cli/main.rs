@@ -10,6 +10,8 @@ mod loopback;
 mod manual;
 mod outputs;
 mod policy;
+#[cfg(target_os = "linux")]
+mod prove;
 mod shell;
 mod snapshot;
 mod source_tables;

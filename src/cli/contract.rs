@@ -1,0 +1,108 @@
+//! `unweaken contract new`, and the option that names a contract.
+
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+
+use super::output::{complain, print};
+use super::verify::control_paths;
+use crate::contract::draft::{Terms, draft};
+use crate::contract::{Contract, STANDING};
+use crate::judge::Inputs;
+use crate::snapshot::{Repository, decode};
+
+const MOST_REPORT_BYTES: u64 = 256 << 20;
+
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct Choice {
+    /// Hold the change to this fix contract [default: .unweaken/contract.toml on the base]
+    #[arg(long, value_name = "FILE")]
+    pub contract: Option<PathBuf>,
+}
+
+impl Choice {
+    pub fn apply(&self, repo: &Repository, inputs: &mut Inputs) -> Result<()> {
+        if let Some(file) = &self.contract {
+            inputs.bind(Some(Contract::from_file(file)?));
+            inputs.controls.extend(control_paths(repo, file));
+        }
+        Ok(())
+    }
+}
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Draft a contract from a failing report, and print a brief for the agent
+    New(New),
+}
+
+#[derive(Debug, clap::Args)]
+pub struct New {
+    /// JUnit XML, the output of `go test -json`, or a scanner's SARIF
+    report: PathBuf,
+    /// Write the contract to this new file [default: standard output, with the brief on standard
+    /// error]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// What the fix is for [default: made from the report]
+    #[arg(long, value_name = "TEXT")]
+    goal: Option<String>,
+    /// A path that the fix may change [default: any]
+    #[arg(long, value_name = "GLOB")]
+    allow: Vec<String>,
+    /// Pin the commit that the fix must start from
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// The most files that the fix may change
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    max_files: usize,
+    /// The most lines that the fix may add and remove
+    #[arg(long, value_name = "N", default_value_t = 400)]
+    max_changed_lines: usize,
+    /// The check's command, with {report} for the file that it writes [default: the usual one for
+    /// pytest, Vitest, nextest, go test or Bandit]
+    #[arg(last = true, value_name = "COMMAND")]
+    run: Vec<String>,
+}
+
+pub fn run(Command::New(options): &Command) -> Result<ExitCode> {
+    let here = std::env::current_dir()?;
+    let repo = Repository::discover(&here);
+    let root = repo.as_ref().ok().and_then(Repository::root).unwrap_or(&here).to_owned();
+    let base = options.base.as_ref().map(|revision| Repository::discover(&here)?.commit(revision));
+    let terms = Terms {
+        goal: options.goal.clone(),
+        base: base.transpose()?.map(|commit| commit.to_string()),
+        allowed_paths: Some(options.allow.clone()).filter(|paths| !paths.is_empty()),
+        max_files: options.max_files,
+        max_changed_lines: options.max_changed_lines,
+    };
+    let text = read(&options.report)
+        .and_then(|report| draft(&report, &root.to_string_lossy(), terms, &options.run))
+        .with_context(|| format!("cannot draft a contract from {}", options.report.display()))?;
+
+    let Some(file) = &options.output else {
+        complain(&Contract::parse("FILE", &text)?.brief());
+        return print(&text).map(|()| ExitCode::SUCCESS);
+    };
+    let brief = Contract::parse(&file.display().to_string(), &text)?.brief();
+    std::fs::File::create_new(file)
+        .and_then(|mut new| new.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot create {}", file.display()))?;
+    if repo.is_ok_and(|repo| !control_paths(&repo, file).is_empty()) {
+        complain(&format!(
+            "note: a change may not bring its own contract; keep this one outside the work tree, \
+             or commit it on the base first (as {STANDING}, it applies to every change)"
+        ));
+    }
+    print(&brief).map(|()| ExitCode::SUCCESS)
+}
+
+fn read(file: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    std::fs::File::open(file)?.take(MOST_REPORT_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MOST_REPORT_BYTES, "it is larger than 256 MiB");
+    Ok(decode(&bytes))
+}

@@ -1,0 +1,29 @@
+//! The table in `policy/proof.toml`.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::contract::Check;
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tools {
+    pub machinery: Vec<String>,
+    pub runner_modules: Vec<String>,
+    pub interpreters: Vec<String>,
+    pub settings_options: Vec<String>,
+    pub manifests: BTreeMap<String, Vec<String>>,
+    checks: Vec<Check>,
+}
+
+#[expect(clippy::expect_used, reason = "the table is built in, and every test of `prove` reads it")]
+pub static TOOLS: LazyLock<Tools> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../policy/proof.toml")).expect("policy/proof.toml is valid")
+});
+
+pub fn usual_check(tool: &str) -> Option<&'static Check> {
+    let tool = tool.to_lowercase();
+    TOOLS.checks.iter().find(|it| it.name.as_ref().is_some_and(|name| tool.starts_with(name)))
+}
