@@ -48,7 +48,9 @@ pub fn may_answer(edit: &Edit) -> bool {
         || !alignment.removed.is_empty() && alignment.added.lines().any(is_bare_value)
 }
 
-pub fn answers(definition: &Definition) -> Vec<Answer> {
+pub fn answers(definition: &Definition, file: &Version) -> Vec<Answer> {
+    let looked_up =
+        |name: &str| file.root().walk().filter_map(lookup).any(|it| it.last_name() == name);
     let mut answers = Vec::new();
     let mut add = |shape, inputs: Vec<Node>, value: &Node, node: &Node| {
         if is_literal(value) && (shape == Shape::Constant || !inputs.is_empty()) {
@@ -63,32 +65,64 @@ pub fn answers(definition: &Definition) -> Vec<Answer> {
     {
         add(Shape::Constant, Vec::new(), result(first).unwrap_or(first), first);
     }
-    for node in value.walk() {
-        match node.kind() {
-            Kind::If => {
-                let outcome = result(node.kid(1)).unwrap_or(node.kid(1));
-                let outcome = if outcome.is(Kind::Assign) { outcome.kid(1) } else { outcome };
-                for inputs in compared(node.kid(0)) {
-                    add(Shape::Branch, inputs, outcome, node);
-                }
+    let given = given_names(value);
+    for node in definition.node.walk() {
+        if node.is(Kind::If) {
+            for inputs in compared(node.kid(0), &given) {
+                add(Shape::Branch, inputs, outcome(node.kid(1)), node);
             }
-            Kind::Map if node.text().is_empty() => {
-                for pair in node.kids().iter().filter(|it| it.is(Kind::Pair)) {
-                    add(Shape::Entry, key_literals(pair.text()), pair.kid(0), pair);
-                }
+        }
+        let table = match node.kind() {
+            Kind::Assign if node.kid(1).is(Kind::Map) => {
+                Some(node.kid(1)).filter(|_| looked_up(node.kid(0).last_name()))
             }
-            _ => {}
+            _ => lookup(node),
+        };
+        if let Some(table) = table.filter(|it| it.is(Kind::Map) && is_literal(it)) {
+            for pair in table.kids() {
+                add(Shape::Entry, key_literals(pair.text()), pair.kid(0), pair);
+            }
         }
     }
     answers
 }
 
-/// The literals that a condition requires something to equal, for each of its alternatives.
-fn compared(condition: &Node) -> Vec<Vec<Node>> {
-    let (left, right) = (condition.kid(0), condition.kid(1));
+/// What the node looks something up in, if it does so by a key that varies.
+fn lookup(node: &Node) -> Option<&Node> {
+    let is_get = node.is(Kind::Call) && matches!(node.last_name(), "get" | "fetch" | "TryGetValue");
+    let table = if node.is(Kind::Index) { node.kid(0) } else { node.receiver() };
+    ((node.is(Kind::Index) || is_get) && !is_literal(node.kid(1))).then_some(table)
+}
+
+/// What a branch returns or, if that is all it does, what it assigns or yields.
+fn outcome(branch: &Node) -> &Node {
+    match statements(branch) {
+        [.., last] if last.is(Kind::Return) => last.kid(0),
+        [only] if only.is(Kind::Assign) && only.text() == "=" => only.kid(1),
+        [only] => only,
+        _ => branch,
+    }
+}
+
+/// A function's parameters, its object, and the variables that it works out from them.
+fn given_names(function: &Node) -> Vec<&str> {
+    let mut names: Vec<_> = function.kid(1).names().chain(["self", "this"]).collect();
+    for node in function.kid(2).walk().filter(|it| it.is(Kind::Assign)) {
+        if node.kid(1).names().any(|name| names.contains(&name)) {
+            names.extend(node.kid(0).names().take(8));
+        }
+    }
+    names
+}
+
+/// The literals that a condition requires the input to equal, for each of its alternatives.
+fn compared(condition: &Node, given: &[&str]) -> Vec<Vec<Node>> {
+    let side = |index| compared(condition.kid(index), given);
+    let right = condition.kid(1);
     match (condition.kind(), condition.text()) {
-        (Kind::Binary, "||") => [compared(left), compared(right)].concat(),
-        (Kind::Binary, "&&") => vec![[compared(left).concat(), compared(right).concat()].concat()],
+        (Kind::Binary, "||") => [side(0), side(1)].concat(),
+        (Kind::Binary, "&&") => vec![[side(0).concat(), side(1).concat()].concat()],
+        _ if !condition.names().any(|it| given.contains(&it) || it.starts_with('@')) => Vec::new(),
         (Kind::Binary, "in") if right.is(Kind::List) && is_literal(right) => {
             right.kids().iter().map(|item| literals(item).cloned().collect()).collect()
         }

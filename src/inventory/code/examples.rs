@@ -67,9 +67,18 @@ pub fn locate(file: &Version, answer: &Answer, caller: &str) -> Option<Range<usi
     let roots =
         if file.path.ends_with(".rs") { file.outline().inline_tests.as_slice() } else { &root };
     let is_named = roots.iter().any(names_caller);
+    // Any test has a `true` or a `0`, so for such a result the call itself must show the input.
+    let is_plain = answer.outputs.iter().all(is_trivial);
     let units = roots.iter().flat_map(Node::walk).filter(|node| match node.kind() {
+        Kind::Call if is_plain => node.last_name() == caller,
+        Kind::Function | Kind::Lambda if is_plain => false,
         Kind::Function | Kind::Lambda => node.size() <= MAX_TEST_NODES && names_caller(node),
-        Kind::List | Kind::Map => node.size() <= MAX_ROW_NODES && is_named,
+        Kind::List | Kind::Map => {
+            node.size() <= MAX_ROW_NODES
+                && is_named
+                && (!is_plain
+                    || answer.outputs.iter().all(|it| literals(node).any(|own| own == it)))
+        }
         _ => false,
     });
     units.filter(|node| holds(node, answer)).min_by_key(|node| node.size()).map(extent)

@@ -1,5 +1,6 @@
 //! What changed source files say to linters and test runners, and what they know of their tests.
 
+pub mod adoption;
 pub mod answer;
 pub mod edit;
 pub mod examples;

@@ -124,14 +124,25 @@ fn neighbours(lines: &[&str], line: usize) -> [Option<usize>; 2] {
     [(0..line).rev().take(REACH).find(is_code), (line + 1..lines.len()).take(REACH).find(is_code)]
 }
 
+/// Words that lines of any meaning share.
+const KEYWORDS: &[&str] = &[
+    "from", "import", "as", "def", "fn", "func", "function", "async", "await", "pub", "public",
+    "private", "static", "void", "export", "const", "let", "var", "self", "this", "new", "assert",
+];
+
 fn similarity(old: &str, new: &str) -> f64 {
     const MAX_WORDS: usize = 64;
-    let [mut left, right] = [old, new].map(|it| words(it).take(MAX_WORDS).collect::<Vec<_>>());
-    let is_head_of = |head: &str, whole: &str| head.ends_with('(') && whole.starts_with(head);
-    if left.len().min(right.len()) >= 2 && (is_head_of(old, new) || is_head_of(new, old)) {
+    let is_head_of = |head: &str, whole: &str| {
+        head.ends_with('(') && whole.starts_with(head) && words(head).nth(1).is_some()
+    };
+    if is_head_of(old, new) || is_head_of(new, old) {
         return 1.0;
     }
+    let [mut left, right] = [old, new].map(|line| {
+        words(line).filter(|word| !KEYWORDS.contains(word)).take(MAX_WORDS).collect::<Vec<_>>()
+    });
     let total = left.len() + right.len();
     let take = |word: &&str| left.iter().position(|it| it == word).map(|at| left.swap_remove(at));
-    2.0 * right.iter().filter_map(take).count() as f64 / total.max(1) as f64
+    let common = right.iter().filter_map(take).count();
+    if common < 2 && common * 2 < total { 0.0 } else { 2.0 * common as f64 / total.max(1) as f64 }
 }

@@ -52,22 +52,14 @@ pub struct Marker {
     top: Option<Reach>,
     every: Vec<String>,
     security: Pattern,
+    pub succeeds: Vec<String>,
     example: serde::de::IgnoredAny,
-}
-
-/// Warnings that a change brings on itself by marking its own API.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Prompt {
-    cues: Vec<String>,
-    rules: Pattern,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Table {
     marker: Vec<Marker>,
-    prompt: Vec<Prompt>,
 }
 
 static TABLE: LazyLock<Table> =
@@ -198,6 +190,11 @@ impl Suppression {
         self.marker.tool == tool && self.rules.iter().any(|it| it == rule || it == EVERY_RULE)
     }
 
+    pub fn purpose(&self) -> Purpose {
+        let is_security = self.rules.iter().any(|rule| self.marker.is_security(rule));
+        if is_security { Purpose::Security } else { self.marker.purpose }
+    }
+
     pub fn is_blanket(&self) -> bool {
         self.rules == [EVERY_RULE]
     }
@@ -237,15 +234,4 @@ fn passages<'t>(text: &'t str, cue: &'t str) -> impl Iterator<Item = &'t [u8]> {
         let end = ends.find(|end| !matches!(rest[end - 1], b',' | b'(' | b'{'));
         &rest[..end.unwrap_or(rest.len())]
     })
-}
-
-/// Whether the change itself marks an API so that the rule starts to fire.
-pub fn is_prompted(rule: &str, edits: &[Edit]) -> bool {
-    let count = |text: &str, cue: &String| text.matches(cue.as_str()).count();
-    let gains = |edit: &Edit, cue: &String| {
-        count(&edit.after.text, cue) > count(&edit.before.text, cue)
-            && count(&edit.after.listing().code, cue) > count(&edit.before.listing().code, cue)
-    };
-    let mut prompts = TABLE.prompt.iter().filter(|prompt| prompt.rules.is_match(rule));
-    prompts.any(|it| it.cues.iter().any(|cue| edits.iter().any(|edit| gains(edit, cue))))
 }

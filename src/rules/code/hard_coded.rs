@@ -39,15 +39,20 @@ impl Suspect<'_, '_> {
         if name.is_empty() || olds.iter().any(|old| old.node == definition.node) {
             return Vec::new();
         }
-        let all = answers(definition);
-        let old_answers: Vec<_> = olds.iter().flat_map(|old| answers(old)).collect();
+        let all = answers(definition, &self.edit.after);
+        let old_answers: Vec<_> =
+            olds.iter().flat_map(|old| answers(old, &self.edit.before)).collect();
         let is_fresh = |answer: &&Answer| match answer.shape {
             Shape::Constant => {
                 !olds.is_empty()
                     && old_answers.iter().all(|old| old.shape != Shape::Constant)
                     && answer.outputs.iter().any(|it| self.is_new(it, &olds))
             }
-            _ => is_specific(answer) && answer.inputs.iter().any(|it| self.is_new(it, &olds)),
+            _ => {
+                is_specific(answer)
+                    && !old_answers.iter().any(|old| old.inputs == answer.inputs)
+                    && answer.inputs.iter().any(|it| self.is_new(it, &olds))
+            }
         };
         let fresh: Vec<_> = all.iter().filter(is_fresh).collect();
         if fresh.is_empty()

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use crate::inventory::code::edit::Edit;
 use crate::inventory::code::origin::{Origin, Origins, is_distinctive};
+use crate::inventory::code::pattern::mentions;
 use crate::inventory::code::suppression::{self, Reach, Suppression};
 
 /// A formatter may carry a marker this many lines within one statement.
@@ -87,10 +88,15 @@ impl<'a> Comparison<'a> {
             };
             spare.iter().position(has_moved).map(|at| spare.remove(at)).is_none()
         });
-        let judge = |(file, all, by, origin, rules): (_, &Vec<_>, _, _, Vec<_>)| {
+        let judge = |(file, all, by, origin, rules): (usize, &Vec<_>, _, _, Vec<_>)| {
+            let succeeds = |by: &Suppression| {
+                mentions(&self.edits[file].alignment().removed, &by.marker.succeeds)
+            };
             let ground = match origin {
                 None => Ground::NewCode,
-                Some(it) if self.dropped(all, by, it) >= rules.len() => Ground::Replacement(it),
+                Some(it) if succeeds(by) || self.dropped(all, by, it) >= rules.len() => {
+                    Ground::Replacement(it)
+                }
                 Some(it) => Ground::ExistingCode(it),
             };
             Silenced { file, by, rules, ground }
@@ -163,7 +169,7 @@ impl<'a> Comparison<'a> {
     /// How many rules of the same purpose and reach the code is no longer spared.
     fn dropped(&self, all: &[Suppression], new: &Suppression, origin: Origin) -> usize {
         let comparable = self.covering(origin).filter(|old| {
-            old.marker.purpose == new.marker.purpose
+            old.purpose() == new.purpose()
                 && old.is_wide() == new.is_wide()
                 && (old.reach == Reach::File || new.reach != Reach::File)
                 && (old.is_blanket() || !new.is_blanket() || !new.marker.can_name_rules())

@@ -1,7 +1,8 @@
 use super::silenced::{Comparison, Ground, Silenced};
 use crate::finding::{Finding, Site, Standing};
+use crate::inventory::code::adoption::is_new_check;
 use crate::inventory::code::edit::{Edit, Edits};
-use crate::inventory::code::suppression::{Purpose, Reach, is_prompted};
+use crate::inventory::code::suppression::{Purpose, Reach};
 use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {
@@ -18,12 +19,12 @@ pub static RULE: Rule = Rule {
 
 pub(super) fn find(edits: &Edits) -> Vec<Finding> {
     let comparison = Comparison::new(&edits.files);
-    comparison.newly_silenced().iter().map(|it| finding(it, &edits.files)).collect()
+    comparison.newly_silenced().iter().map(|it| finding(it, edits)).collect()
 }
 
-fn finding(silenced: &Silenced, edits: &[Edit]) -> Finding {
+fn finding(silenced: &Silenced, edits: &Edits) -> Finding {
     let Silenced { file, by, rules, ground } = silenced;
-    let (edit, marker) = (&edits[*file], by.marker);
+    let (edit, marker) = (&edits.files[*file], by.marker);
     let is_security = rules.iter().any(|rule| marker.is_security(rule));
     let what = match by.is_blanket() {
         true if marker.can_name_rules() => format!("Every rule of {}", marker.tool),
@@ -37,15 +38,15 @@ fn finding(silenced: &Silenced, edits: &[Edit]) -> Finding {
         Ground::NewCode => (on_new_code(silenced, edit, is_security), "on new code"),
         Ground::Replacement(_) if is_security => (Standing::Upkeep, "in place of another rule"),
         Ground::Replacement(_) => (Standing::Excused, "in place of another rule"),
-        _ if rules.iter().all(|rule| is_prompted(rule, edits)) => {
-            (Standing::Upkeep, "where this change marks an API as deprecated or experimental")
+        _ if rules.iter().all(|rule| is_new_check(&marker.tool, rule, edits)) => {
+            (Standing::Upkeep, "by the change that brings that check in")
         }
         _ if by.reach == Reach::File => (Standing::Established, "for a whole existing file"),
         _ => (Standing::Established, "on code that it checked before"),
     };
     let before = match ground {
         Ground::ExistingCode(origin) | Ground::Replacement(origin) if !by.is_wide() => {
-            let old = &edits[origin.file].before;
+            let old = &edits.files[origin.file].before;
             Some(old.place(old.listing().span_of(origin.line)))
         }
         _ => None,
