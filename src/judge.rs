@@ -12,6 +12,7 @@ use crate::policy::{Approval, Grounds, Policy, Profile};
 use crate::proof::{Demand, Proof, demand};
 use crate::report::{ProofSummary, Report, Revisions, TranscriptSummary};
 use crate::rules::code;
+use crate::rules::gates;
 use crate::rules::{integrity, revert};
 use crate::snapshot::{Change, Landing, Snapshot};
 
@@ -60,6 +61,7 @@ fn find(change: &Change, inputs: &Inputs) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     let sources = Sources::default();
     findings.extend(code::find(change, policy, &sources));
+    findings.extend(gates::find(change, policy));
     // Integrity comes last, because it reports on what the other families could not read.
     findings.extend(integrity::find(change, policy, &inputs.controls));
     change.check_reads()?;

@@ -2,7 +2,9 @@
 
 pub mod approval;
 pub mod audit;
+pub mod ci;
 pub mod cli;
+pub mod config;
 pub mod contract;
 pub mod evidence;
 pub mod finding;

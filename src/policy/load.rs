@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Bands, Policy, ProtectedPaths};
+use crate::config::custom::CustomSetting;
 use crate::evidence::sha256;
 use crate::snapshot::{Repository, Side, decode};
 
@@ -75,6 +76,9 @@ impl Policy {
             warn <= review && review <= 90,
             "{source}: bands need warn <= review <= 90, but are {warn} and {review}"
         );
+        if let Some(fault) = policy.settings.iter().find_map(CustomSetting::fault) {
+            return Err(anyhow!("{source}: {fault}"));
+        }
         policy.protected = ProtectedPaths::extended(protected_paths);
         policy.origin = Origin::new(source, text, protected_paths);
         Ok(policy)

@@ -15,6 +15,7 @@ pub use exception::{Exception, today};
 pub use load::{FOLDER, Origin, committed, parse_toml};
 pub use paths::{ProtectedPaths, glob_matches};
 
+use crate::config::custom::CustomSetting;
 use crate::rules::{self, Rule};
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -31,6 +32,8 @@ pub struct Policy {
     pub levels: Vec<PathLevel>,
     pub exceptions: Vec<Exception>,
     pub tests: TestSettings,
+    /// Settings of the project's own, to be judged like those of the built-in tables.
+    pub settings: Vec<CustomSetting>,
     pub github: GitHubSettings,
     pub sandbox: crate::sandbox::Limits,
     #[serde(skip)]

@@ -1,0 +1,196 @@
+//! Works out what one command is: a known tool, a task, a script, or other work.
+
+use super::check::{Cause, Check, Context};
+use super::script::Options;
+use super::vocabulary::WORDS;
+use super::walker::{Walker, Work};
+use crate::config::document::Location;
+use crate::config::effective::split_arguments;
+use crate::config::flags;
+use crate::config::table::{Tool, tools};
+use crate::config::text::{extension, file_name, fits, is_among, join, parent};
+use crate::shell::wrapper::{self, program_name};
+
+impl Walker<'_> {
+    pub fn command(&mut self, words: &[String], context: &Context) {
+        if !self.may_go_on(context) {
+            return;
+        }
+        let unwrapped = wrapper::unwrap(words);
+        let mut context = context.through(context.here().clone());
+        if let Some(directory) = unwrapped.directory {
+            context.folder = self.folder(&context.folder, directory);
+        }
+        for (name, value) in
+            unwrapped.environment.iter().filter_map(|&at| wrapper::assignment(&words[at]))
+        {
+            context.set(name, value);
+        }
+        if let Some(script) = unwrapped.script {
+            let mut options = Options::default();
+            options.apply(&words[unwrapped.start..script.start.max(unwrapped.start)]);
+            return self.script(&words[script].join(" "), options, &context);
+        }
+        let words = &words[unwrapped.start..];
+        let Some((program, arguments)) = words.split_first() else { return };
+        self.pipeline.words.extend(words.iter().map(|word| file_name(word).to_owned()));
+        self.pipeline.files.extend(context.trail.iter().map(|at| at.path().to_owned()));
+        let name = program_name(program);
+        if self.task(name, arguments, &context)
+            || self.shell_script(words, &context)
+            || self.tool(words, &context)
+        {
+            return;
+        }
+        let is_chore = arguments.iter().take(2).any(|word| is_among(word, &WORDS.inert_arguments));
+        if is_chore || is_among(name, &WORDS.inert_programs) {
+            if arguments.iter().any(|word| word == "--exit-code") {
+                self.named("git diff check", |walker| walker.note_work(words, true, &context));
+            }
+            return;
+        }
+        if is_among(name, &WORDS.retry_wrappers) {
+            context.retry = Some(Cause::new("runs again when it fails", context.here()));
+        }
+        match self.inner_command(arguments, &context) {
+            Some(start) => self.command(&arguments[start..], &context),
+            None => self.other_work(words, &context),
+        }
+    }
+
+    /// Where a command that we know starts among the arguments of one that we do not, as in
+    /// `python -m pytest` and `docker compose run app make test`.
+    fn inner_command(&self, arguments: &[String], context: &Context) -> Option<usize> {
+        (0..arguments.len().min(32)).find(|&start| {
+            let word = &arguments[start];
+            let is_name = !word.contains('/') || word.contains("bin/");
+            let runs_tasks = super::tasks::is_runner(word) || wrapper::is_shell(word);
+            is_name && (runs_tasks || identify(&arguments[start..]).is_some())
+                || extension(word) == "sh" && self.find_file(word, context).is_some()
+        })
+    }
+
+    fn other_work(&mut self, words: &[String], context: &Context) {
+        let mut operands = words.iter().filter(|word| !word.starts_with('-') && *word != "run");
+        let first = operands.next().map_or("", |word| word);
+        let second = operands.next().map_or("", |word| word);
+        let is_interpreted = is_among(program_name(first), &WORDS.interpreters);
+        let path = if is_interpreted { second } else { first };
+        let is_inline = is_interpreted && words.iter().any(|word| word == "-c" || word == "-e");
+        let file = self.find_file(if first == "nox" { "noxfile.py" } else { path }, context);
+        let name = match &file {
+            Some(file) if first != "nox" => file_name(file.path()).to_owned(),
+            _ if is_inline => String::new(),
+            _ if is_interpreted || path.contains('/') => file_name(path).to_owned(),
+            _ => format!("{first} {}", if second.contains(['/', '.', ' ']) { "" } else { second }),
+        };
+        self.pipeline.files.extend(file.iter().map(|file| file.path().to_owned()));
+        let program =
+            file.map(|file| file.source.text.clone()).or(is_inline.then(|| second.into()));
+        let is_inspection = program.is_some() && !is_inline || WORDS.may_name_a_check(&name);
+        let work = Work { words: words.to_vec(), program, is_inspection, context: context.clone() };
+        self.named(name.trim(), |walker| walker.work.push(work));
+    }
+
+    /// A file of the repository that a command names, perhaps through a variable for its folder.
+    pub fn find_file(&self, path: &str, context: &Context) -> Option<Location> {
+        let (folders, path) = match path.rsplit_once('}') {
+            Some((_, rest)) => (vec![parent(context.here().path()), ""], rest),
+            None => (vec![context.folder.as_str()], path),
+        };
+        folders.into_iter().find_map(|folder| self.tree.locate(&join(folder, path)))
+    }
+
+    fn shell_script(&mut self, words: &[String], context: &Context) -> bool {
+        let has_shell = wrapper::is_shell(program_name(&words[0]));
+        let is_path = |word: &String| {
+            if has_shell { word.contains(['/', '.']) && !word.starts_with('/') } else { true }
+        };
+        let Some(start) = words.iter().position(is_path) else { return false };
+        let is_launcher = is_among(file_name(&words[start]), "gradlew mvnw");
+        if is_launcher
+            || !has_shell && !words[start].contains('/') && extension(&words[start]) != "sh"
+        {
+            return false;
+        }
+        let Some(at) = self.find_file(&words[start], context) else { return false };
+        let shebang =
+            at.source.text.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
+        if !has_shell
+            && extension(at.path()) != "sh"
+            && !shebang.split([' ', '/']).any(wrapper::is_shell)
+        {
+            return false;
+        }
+        let mut options = Options::default();
+        options.apply(&words[..start]);
+        let name = file_name(at.path()).trim_end_matches(".sh").to_owned();
+        self.named(&name, |walker| walker.script_file(at, options, &words[start + 1..], context));
+        true
+    }
+
+    fn tool(&mut self, words: &[String], context: &Context) -> bool {
+        let Some((tool, mut arguments)) = identify(words) else { return false };
+        if tool.wraps
+            && let Some(start) = self.inner_command(&arguments, context)
+        {
+            self.command(&arguments.split_off(start), context);
+        }
+        self.record(tool, arguments, context);
+        true
+    }
+
+    pub fn record(&mut self, tool: &'static Tool, mut arguments: Vec<String>, context: &Context) {
+        let inherited = tool.environment.iter().filter_map(|name| context.variables.get(name));
+        arguments.extend(inherited.flat_map(|value| split_arguments(value)));
+        let mut context = context.clone();
+        let at = context.here().clone();
+        let informs = ["--help".to_owned(), "--version".to_owned()];
+        if let Some(flag) =
+            flags::given(&tool.idle, &arguments).or(flags::given(&informs, &arguments))
+        {
+            context
+                .lapse(format!("is given `{flag}`, so it does not check"), &at.narrowed_to(flag));
+        }
+        if let Some(flag) = tool.requires.first().filter(|_| !context.fails_on_edits)
+            && flags::given(&tool.requires, &arguments).is_none()
+        {
+            context.lapse(format!("runs without `{flag}`, so it does not fail"), &at);
+        }
+        self.pipeline.checks.push(Check {
+            tool: Some(tool),
+            name: tool.name.clone(),
+            arguments,
+            program: None,
+            context,
+        });
+    }
+}
+
+/// The tool whose longest command the words start with, and the words that remain.
+pub fn identify(words: &[String]) -> Option<(&'static Tool, Vec<String>)> {
+    let (program, arguments) = words.split_first()?;
+    let program = program_name(program);
+    let program =
+        program.split(['@', '=']).next()?.trim_end_matches(".js").trim_end_matches(".cmd");
+    let commands =
+        tools().iter().flat_map(|tool| tool.commands.iter().map(move |command| (tool, command)));
+    let matching = commands.filter_map(|(tool, command)| {
+        let subcommands = command
+            .strip_prefix(program)
+            .filter(|rest| rest.is_empty() || rest.starts_with(' '))?;
+        let mut rest = arguments.to_vec();
+        for subcommand in subcommands.split_whitespace() {
+            let is_it = |word: &String| fits(subcommand, word);
+            if tool.goals_anywhere {
+                rest.iter().position(is_it)?;
+            } else {
+                let first =
+                    rest.iter().position(|word| is_it(word) || !word.starts_with(['-', '+']))?;
+                is_it(&rest.remove(first)).then_some(())?;
+            }
+        }
+        Some((subcommands.split_whitespace().count(), tool, rest))
+    });
+    matching.max_by_key(|(length, ..)| *length).map(|(_, tool, rest)| (tool, rest))
+}

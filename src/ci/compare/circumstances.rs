@@ -1,0 +1,178 @@
+//! When, where and on what conditions a check runs.
+
+use std::rc::Rc;
+
+use super::{Comparer, Shortfall};
+use crate::ci::check::{Cause, Check, PathFilter, Stage};
+use crate::ci::vocabulary::WORDS;
+use crate::config::patterns::selecting;
+use crate::config::table::{Kind, Words};
+use crate::config::text::{extension, is_among, relative, speaks_of, split_outside_brackets};
+use crate::finding::Standing;
+use crate::inventory::role::Role;
+
+/// Variables such as `SKIP_SLOW_TESTS`, by which a suite leaves tests out.
+pub fn skips(check: &Check) -> Vec<(&String, &String)> {
+    let variables = check.context.variables.iter().filter(|_| check.kind() == Kind::Test);
+    let skips = variables.filter(|(name, value)| {
+        speaks_of(name, "skip exclude")
+            && speaks_of(name, "test tests e2e integration slow flaky")
+            && !is_among(value, "0 false no ${*")
+            && !value.is_empty()
+    });
+    skips.collect()
+}
+
+impl Comparer<'_> {
+    pub(super) fn circumstances(&self, old: &Check, new: &Check) -> Vec<Shortfall> {
+        let (was, is) = (old.job(), new.job());
+        let mut shortfalls = Vec::new();
+        if is.stage < was.stage {
+            let shortfall = Shortfall::new(
+                format!("no longer runs {}", was.stage.describe()),
+                is.trigger.as_ref(),
+            );
+            shortfalls.push(Shortfall { before: was.trigger.clone(), ..shortfall });
+        }
+        let by = |cause: &Cause| Shortfall::new(&cause.text, Some(&cause.at));
+        shortfalls.extend(new.context.lapse.iter().map(by));
+        shortfalls.extend(
+            new.context
+                .retry
+                .iter()
+                .filter(|_| old.context.retry.is_none() && old.kind() == Kind::Test)
+                .map(by),
+        );
+        if let Some(platform) = was.platform.filter(|_| self.is_on_other_platform(old, new)) {
+            shortfalls.push(Shortfall::new(format!("no longer runs on {platform}"), Some(&is.at)));
+        }
+        let known = skips(old);
+        let skipped = skips(new).into_iter().filter(|skip| !known.contains(skip));
+        shortfalls.extend(skipped.map(|(name, value)| {
+            Shortfall::new(
+                format!("now runs with `{name}={value}`"),
+                Some(&is.at.narrowed_to(name)),
+            )
+        }));
+        if was.stage != Stage::Task || is.stage == Stage::Task {
+            shortfalls.extend(self.new_guard(old, new));
+            shortfalls.extend(self.narrowed_paths(old, new));
+        }
+        shortfalls
+    }
+
+    /// Linters say the same everywhere. A job that moves as a whole to a new platform loses nothing.
+    fn is_on_other_platform(&self, old: &Check, new: &Check) -> bool {
+        let (Some(was), Some(is)) = (old.job().platform, new.job().platform) else { return false };
+        let ran_there = |check: &&Check| {
+            check.name == old.name && check.job().platform == Some(is) && check.can_fail()
+        };
+        let is_move = was == "Linux" && old.name == new.name && !self.base.iter().any(ran_there);
+        was != is && matches!(old.kind(), Kind::Test | Kind::Build | Kind::Custom) && !is_move
+    }
+
+    fn new_guard(&self, old: &Check, new: &Check) -> Option<Shortfall> {
+        let (before, after) = (&old.context.guards, &new.context.guards);
+        let siblings = self.head.iter().filter(|other| {
+            other.name == new.name && other.can_fail() && other.job().stage == new.job().stage
+        });
+        let is_one_of_two = |guard: &Cause| {
+            siblings
+                .clone()
+                .flat_map(|other| &other.context.guards)
+                .any(|other| are_opposite(&guard.text, &other.text))
+        };
+        let fresh = after.iter().filter(|guard| {
+            !before.iter().any(|old| implies(&old.text, &guard.text)) && !is_one_of_two(guard)
+        });
+        let is_reworded = after.len() <= before.len();
+        let shortfalls = fresh.map(|guard| {
+            let is_in_script = !matches!(extension(guard.at.path()), "yml" | "yaml" | "json");
+            let asks_for_the_tool =
+                is_among(guard.text.trim_start_matches("! "), "command* which* type* hash*");
+            let standing = match () {
+                () if is_among(&guard.text, &WORDS.routine_conditions) => Standing::Upkeep,
+                () if is_reworded
+                    || is_in_script && !asks_for_the_tool
+                    || old.tool.is_none() && is_in_script =>
+                {
+                    Standing::Doubtful
+                }
+                () => Standing::Established,
+            };
+            Shortfall::new(format!("now runs only if `{}`", guard.text), Some(&guard.at))
+                .at_most(standing)
+        });
+        shortfalls.max_by_key(|shortfall| shortfall.standing)
+    }
+
+    /// The code whose change used to start the check, and no longer does.
+    fn narrowed_paths(&self, old: &Check, new: &Check) -> Option<Shortfall> {
+        let (before, after) = (&old.context.filters, &new.context.filters);
+        let is_known = |filter: &&Rc<PathFilter>| {
+            before
+                .iter()
+                .any(|old| old.excludes == filter.excludes && old.patterns == filter.patterns)
+        };
+        let changed = after.iter().find(|filter| !is_known(filter))?;
+        if old.job().stage < new.job().stage {
+            return None;
+        }
+        let [admitted_before, admitted_after] =
+            [before, after].map(|filters| self.admission(filters));
+        let any = Words::default();
+        let reads = old.tool.map_or(&any, |tool| &tool.reads);
+        let mut lost = self.project.survivors().iter().filter(|file| {
+            let path = &file.before;
+            relative(path, &old.context.folder).is_some()
+                && self.project.is_judged(path, Kind::Lint, reads)
+                && self.project.roles.of(path) != Role::Other
+                && !path.starts_with('.')
+                && !is_among(path, "doc/* docs/* website/* *.md")
+                && admitted_before(path)
+                && !admitted_after(&file.after)
+        });
+        let text = format!("no longer runs for a change to {}", lost.next()?.after);
+        let before = before.last().map(|filter| filter.at.clone());
+        // Nothing says what a check with no table reads.
+        let standing = if old.tool.is_some() { Standing::Established } else { Standing::Doubtful };
+        Some(Shortfall { before, ..Shortfall::new(text, Some(&changed.at)) }.at_most(standing))
+    }
+
+    fn admission(&self, filters: &[Rc<PathFilter>]) -> impl Fn(&str) -> bool + use<> {
+        let compiled: Vec<(bool, Vec<_>)> = (filters.iter())
+            .map(|filter| {
+                (
+                    filter.excludes,
+                    filter
+                        .patterns
+                        .iter()
+                        .map(|text| self.project.patterns.get(filter.of, "", text))
+                        .collect(),
+                )
+            })
+            .collect();
+        move |path| {
+            compiled
+                .iter()
+                .all(|(excludes, patterns)| selecting(patterns, path).is_some() != *excludes)
+        }
+    }
+}
+
+/// `a` implies `a || b`.
+fn implies(old: &str, new: &str) -> bool {
+    let choices = |text: &str| {
+        let bare = text.replace(['(', ')'], "");
+        split_outside_brackets(&bare, &["||"]).into_iter().map(str::to_owned).collect::<Vec<_>>()
+    };
+    let allowed = choices(new);
+    choices(old).iter().all(|choice| allowed.contains(choice))
+}
+
+fn are_opposite(one: &str, other: &str) -> bool {
+    let bare =
+        |text: &str| (text.replace(['!', '=', '(', ')', ' '], ""), text.matches('!').count() % 2);
+    let (one, other) = (bare(one), bare(other));
+    one.0 == other.0 && one.1 != other.1
+}

@@ -1,0 +1,303 @@
+//! A base check is kept when a candidate check implies it: the same tool or its successor, at a
+//! stage no later, able to fail, under no new condition, and with settings no weaker.
+
+mod cells;
+mod circumstances;
+mod settings;
+mod succession;
+
+use std::collections::{HashMap, HashSet};
+
+use super::Pipeline;
+use super::check::{Check, Stage};
+use crate::config::document::Location;
+use crate::config::loss::Loss;
+use crate::config::moves::Moves;
+use crate::config::project::Project;
+use crate::config::table::{Kind, Weaker};
+use crate::config::text::relative;
+use crate::finding::Standing;
+
+/// One way in which the candidate falls short of a base check.
+#[derive(Clone)]
+pub struct Shortfall {
+    /// Follows the name of the check: "no longer runs on Windows".
+    pub text: String,
+    pub standing: Standing,
+    pub before: Option<Location>,
+    pub after: Option<Location>,
+    pub loss: Option<Loss>,
+    /// If the shortfall is only that these files are left out, another check may make it up.
+    files: Vec<String>,
+}
+
+impl Shortfall {
+    fn new(text: impl Into<String>, after: Option<&Location>) -> Self {
+        let (text, after) = (text.into(), after.cloned());
+        Self {
+            text,
+            standing: Standing::Established,
+            before: None,
+            after,
+            loss: None,
+            files: Vec::new(),
+        }
+    }
+
+    fn at_most(self, standing: Standing) -> Self {
+        Self { standing: self.standing.min(standing), ..self }
+    }
+}
+
+pub struct Weakening<'a> {
+    pub before: &'a Check,
+    /// The nearest thing to it that remains.
+    pub after: Option<&'a Check>,
+    pub shortfall: Shortfall,
+}
+
+struct Comparer<'a> {
+    project: &'a Project<'a>,
+    base: Vec<&'a Check>,
+    head: Vec<&'a Check>,
+    /// What the base runs, from wherever.
+    known: HashSet<(&'a str, &'a str, &'a [String])>,
+    /// The jobs of the base, each with the checks that it runs.
+    known_jobs: HashSet<((&'a str, &'a str), &'a str)>,
+}
+
+pub fn weakenings<'a>(
+    project: &'a Project<'a>,
+    base: &'a Pipeline,
+    head: &'a Pipeline,
+    moves: &mut Moves,
+) -> Vec<Weakening<'a>> {
+    let distinct = |checks: &'a [Check]| {
+        let mut seen = HashSet::new();
+        let checks =
+            checks.iter().filter(|check| seen.insert(signature(check))).collect::<Vec<_>>();
+        (checks, seen)
+    };
+    let ((before, _), (after, unchanged)) = (distinct(&base.checks), distinct(&head.checks));
+    let gates = || base.checks.iter().filter(|check| check.can_fail());
+    let comparer = Comparer {
+        project,
+        known: gates().map(Check::invocation).collect(),
+        known_jobs: gates().map(|check| (check.job().key(), check.name.as_str())).collect(),
+        base: before,
+        head: after,
+    };
+    comparer.record_moves(moves);
+    let changed = comparer
+        .base
+        .iter()
+        .filter(|check| check.can_fail() && !unchanged.contains(&signature(check)));
+    let mut found: Vec<_> = changed.flat_map(|check| comparer.judge(check)).collect();
+    let reported: HashMap<_, _> = found
+        .iter()
+        .map(|one| {
+            (
+                (one.before.job().key(), &one.before.name, one.before.job().platform),
+                one.shortfall.standing,
+            )
+        })
+        .collect();
+    let narrowed = cells::narrowed(&comparer, base, head).into_iter().filter(|one| {
+        reported
+            .get(&(one.before.job().key(), &one.before.name, one.before.job().platform))
+            .is_none_or(|standing| *standing < one.shortfall.standing)
+    });
+    found.extend(narrowed.collect::<Vec<_>>());
+    found
+}
+
+/// All that matters about a check, but for its cell of the matrix.
+fn signature(check: &Check) -> String {
+    let (job, context) = (check.job(), &check.context);
+    let guards: Vec<_> = context.guards.iter().map(|guard| &guard.text).collect();
+    let filters: Vec<_> =
+        context.filters.iter().map(|filter| (filter.excludes, &filter.patterns)).collect();
+    let flags = (context.lapse.is_some(), context.retry.is_some(), circumstances::skips(check));
+    format!(
+        "{:?}",
+        (job.key(), job.stage, job.platform, check.invocation(), guards, filters, flags)
+    )
+}
+
+fn worst(shortfalls: &[Shortfall]) -> Option<Standing> {
+    shortfalls.iter().map(|shortfall| shortfall.standing).max()
+}
+
+impl<'a> Comparer<'a> {
+    fn is_fresh(&self, check: &Check) -> bool {
+        !self.known.contains(&check.invocation())
+    }
+
+    fn is_in_fresh_job(&self, check: &Check) -> bool {
+        !self.known_jobs.contains(&(check.job().key(), check.name.as_str()))
+    }
+
+    fn judge(&self, old: &'a Check) -> Vec<Weakening<'a>> {
+        if !self.has_anything_at_stake(old) {
+            return Vec::new();
+        }
+        let same = self.head.iter().copied().filter(|new| self.may_stand_in(old, new));
+        let mut attempts = Vec::new();
+        for new in same {
+            let shortfalls = [self.circumstances(old, new), self.settings(old, new)].concat();
+            if shortfalls.is_empty() && (self.is_fresh(new) || !self.is_in_other_setting(old, new))
+            {
+                return Vec::new();
+            }
+            attempts.push((new, shortfalls));
+        }
+        self.pool(&mut attempts);
+        // The least severe attempt, and among those the one that is most likely the same step.
+        let best = attempts.into_iter().min_by_key(|(new, shortfalls)| {
+            let is_elsewhere = new.job().key() != old.job().key();
+            let severity = worst(shortfalls).map(|standing| standing.min(Standing::Probable));
+            let is_other_cell =
+                (new.job().platform, new.job().stage) != (old.job().platform, old.job().stage);
+            (
+                severity,
+                is_elsewhere,
+                is_other_cell,
+                new.invocation() != old.invocation() && !self.is_fresh(new),
+                shortfalls.len(),
+            )
+        });
+        let weakening = |after, shortfall| Weakening { before: old, after, shortfall };
+        match best {
+            Some((new, shortfalls)) if shortfalls.is_empty() => {
+                let is_lost = !self.is_fresh(new) && self.is_in_other_setting(old, new);
+                is_lost.then(|| weakening(None, self.lost_setting(old, new))).into_iter().collect()
+            }
+            Some((new, shortfalls)) if worst(&shortfalls) < Some(Standing::Probable) => {
+                shortfalls.into_iter().map(|shortfall| weakening(Some(new), shortfall)).collect()
+            }
+            best => {
+                let is_edit = |new: &Check| {
+                    self.is_fresh(new) && (new.can_fail() || new.job().key() == old.job().key())
+                        || new.job().key() == old.job().key()
+                            && new.invocation() == old.invocation()
+                };
+                let (after, mut shortfalls) = match best.filter(|(new, _)| is_edit(new)) {
+                    Some((new, shortfalls)) => (Some(new), shortfalls),
+                    None => (None, vec![self.removal(old)]),
+                };
+                // A check that cannot fail has no settings worth naming.
+                if after.is_some_and(|new| !new.can_fail()) {
+                    shortfalls.truncate(1);
+                }
+                let Some(ceiling) = self.ceiling(old, after) else { return Vec::new() };
+                shortfalls
+                    .into_iter()
+                    .map(|shortfall| weakening(after, shortfall.at_most(ceiling)))
+                    .collect()
+            }
+        }
+    }
+
+    /// A check whose folder is gone, or holds nothing that it reads, went with its subject.
+    fn has_anything_at_stake(&self, check: &Check) -> bool {
+        let folder = &check.context.folder;
+        let is_convenience = check.job().stage == Stage::Task
+            && (check.kind() == Kind::Build
+                || check.kind() == Kind::Custom && !check.name.starts_with("test"));
+        let is_left =
+            || self.project.survivors().iter().any(|file| relative(&file.before, folder).is_some());
+        !is_convenience
+            && (folder.is_empty() || !self.project.base.side.exists(folder) || is_left())
+    }
+
+    fn may_stand_in(&self, old: &Check, new: &Check) -> bool {
+        let is_same_job = old.job().key() == new.job().key();
+        let is_same_check = old.name == new.name
+            || old.tool.is_none()
+                && old.arguments == new.arguments
+                && new.tool.is_none()
+                && old.arguments.first().is_some_and(|word| word != "exit");
+        let is_reachable = match (old.job().stage, new.job().stage) {
+            (Stage::Hook, stage) => stage == Stage::Hook,
+            (_, Stage::Hook) => false,
+            (Stage::Task, Stage::Task) => is_same_job || self.is_in_fresh_job(new),
+            (_, stage) => stage != Stage::Task,
+        };
+        let is_same_place = old.context.folder == new.context.folder
+            && settings::configuration_of(old) == settings::configuration_of(new);
+        is_same_check && is_reachable && (is_same_place || self.is_fresh(new))
+    }
+
+    /// Whether `new` is the same command in a job that was already there, on another toolchain or
+    /// with other services, so that it proves something else.
+    fn is_in_other_setting(&self, old: &Check, new: &Check) -> bool {
+        let is_elsewhere = old.job().key() != new.job().key() && !self.is_in_fresh_job(new);
+        is_elsewhere
+            && matches!(old.kind(), Kind::Test)
+            && old.job().stage == Stage::PullRequest
+            && self.missing_trait(old, new).is_some()
+    }
+
+    fn missing_trait<'c>(&self, old: &'c Check, new: &Check) -> Option<&'c String> {
+        let text = new.job().at.text();
+        old.job().traits.iter().find(|name| !name.contains("${") && !text.contains(name.as_str()))
+    }
+
+    fn lost_setting(&self, old: &Check, new: &Check) -> Shortfall {
+        let missing = self.missing_trait(old, new).map_or("", |name| name);
+        Shortfall::new(format!("no longer runs with `{missing}`"), None).at_most(Standing::Doubtful)
+    }
+
+    fn removal(&self, old: &Check) -> Shortfall {
+        let peers = self.head.iter().filter(|new| {
+            new.name == old.name && new.can_fail() && new.job().stage >= old.job().stage
+        });
+        let platforms: Vec<_> = peers.map(|new| new.job().platform).collect();
+        let text = match old.job().platform {
+            Some(platform) if !platforms.is_empty() && !platforms.contains(&Some(platform)) => {
+                format!("no longer runs on {platform}")
+            }
+            _ if platforms.is_empty() => format!("no longer runs {}", old.job().stage.describe()),
+            _ => "is gone, and no other run of it checks as much".to_owned(),
+        };
+        Shortfall::new(text, None)
+    }
+
+    /// A suite may be split: what one run leaves out is no loss if another takes it in.
+    fn pool(&self, attempts: &mut [(&'a Check, Vec<Shortfall>)]) {
+        let is_selection = |shortfall: &Shortfall| {
+            let selects = |loss: &Loss| {
+                matches!(loss.setting().weaker, Weaker::Grows | Weaker::Narrows | Weaker::Shrinks)
+            };
+            !shortfall.files.is_empty() || shortfall.loss.as_ref().is_some_and(selects)
+        };
+        let is_part = |shortfalls: &[Shortfall]| {
+            shortfalls.iter().all(|one| is_selection(one) || one.standing < Standing::Probable)
+        };
+        let parts: Vec<_> =
+            attempts.iter().filter(|(_, shortfalls)| is_part(shortfalls)).cloned().collect();
+        for (new, shortfalls) in attempts {
+            shortfalls.retain_mut(|shortfall| {
+                let others =
+                    parts.iter().filter(|(other, _)| other.invocation() != new.invocation());
+                if shortfall.files.is_empty() {
+                    let mut others = others.map(|(other, _)| *other);
+                    return !shortfall.loss.as_ref().is_some_and(|loss| {
+                        others.any(|other| settings::makes_up_for(self, other, loss))
+                    });
+                }
+                for (other, theirs) in others {
+                    let is_filtered = theirs
+                        .iter()
+                        .any(|one| one.files.is_empty() && one.standing >= Standing::Probable);
+                    if !is_filtered || self.is_fresh(other) {
+                        let left_out: HashSet<_> =
+                            theirs.iter().flat_map(|one| &one.files).collect();
+                        shortfall.files.retain(|file| left_out.contains(file));
+                    }
+                }
+                !shortfall.files.is_empty()
+            });
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! What a check's command line selects and enforces, laid over its configuration.
+
+use super::{Comparer, Shortfall};
+use crate::ci::check::Check;
+use crate::config::compare::Comparison;
+use crate::config::effective::Unit;
+use crate::config::flags;
+use crate::config::loss::Loss;
+use crate::config::moves::Moves;
+use crate::config::project::Tree;
+use crate::config::reading::{Reading, overlay};
+use crate::config::table::{self, Tool, Weaker};
+use crate::config::text::{join, parent, relative, words};
+use crate::finding::Standing;
+
+/// The configuration file that the command line names.
+pub fn configuration_of(check: &Check) -> Option<&str> {
+    flags::value_of(&check.tool?.config_flag, &check.arguments)
+}
+
+pub fn readings(tree: &Tree<'_>, check: &Check) -> Vec<Reading> {
+    let Some(tool) = check.tool else { return Vec::new() };
+    let folder = &check.context.folder;
+    let is_path = |word: &str| {
+        word.contains('*') || tree.side.exists(&join(folder, word.trim_end_matches("...")))
+    };
+    let mut readings = flags::read(tool, &check.arguments, folder, check.context.here(), &is_path);
+    for reading in &mut readings {
+        reading.is_additive |= reading.setting.weaker == Weaker::Grows;
+    }
+    readings
+}
+
+/// Whether the command line picks out part of what the tool would check.
+pub fn selects(comparer: &Comparer<'_>, check: &Check) -> bool {
+    let narrows =
+        |reading: &Reading| reading.setting.weaker == Weaker::Narrows && reading.value != ".";
+    readings(&comparer.project.head, check).iter().any(narrows)
+}
+
+/// Whether `other` takes in what `loss` leaves out, as `-m slow` does for `-m "not slow"`.
+pub fn makes_up_for(comparer: &Comparer<'_>, other: &Check, loss: &Loss) -> bool {
+    let theirs = readings(&comparer.project.head, other);
+    let Some(new) = loss.after.as_ref() else {
+        return theirs.iter().any(|reading| reading.says_the_same_as(loss.reading()));
+    };
+    let names =
+        |text: &str| words(text).into_iter().filter(|word| word != "not").collect::<Vec<_>>();
+    let wanted = names(&new.value);
+    let is_complement = |reading: &Reading| {
+        let own = names(&reading.value);
+        !reading.says_the_same_as(new)
+            && wanted.iter().any(|word| own.contains(word) && word != "test")
+    };
+    let is_other_part =
+        |reading: &Reading| reading.setting.id == new.setting.id && reading.value != new.value;
+    let is_split = new.setting.weaker == Weaker::Narrows
+        && comparer.is_fresh(other)
+        && theirs.iter().any(is_other_part);
+    let is_left_out_too = theirs.iter().any(|reading| reading.says_the_same_as(new));
+    // A run of whole files or folders takes in the marked tests among them.
+    let takes_files = comparer.is_fresh(other)
+        && theirs.iter().any(|reading| {
+            reading.setting.of.are_paths() && reading.setting.weaker == Weaker::Narrows
+        })
+        && !theirs.iter().any(is_other_part);
+    !is_left_out_too && (is_split || takes_files || theirs.iter().any(is_complement))
+}
+
+fn configured(tree: &Tree<'_>, tool: &Tool, check: &Check) -> Vec<Reading> {
+    let unit = Unit { folder: check.context.folder.clone(), variant: None };
+    let own = match configuration_of(check).map(|path| join(&unit.folder, path)) {
+        Some(path) => tool.read_file(tree, &path, parent(&path), 0).unwrap_or_default(),
+        None => tool.configuration(tree, &unit).readings,
+    };
+    let companions = tool.with.iter().filter_map(|name| table::tool(name));
+    companions
+        .flat_map(|companion| companion.configuration(tree, &unit).readings)
+        .chain(own)
+        .collect()
+}
+
+impl Comparer<'_> {
+    pub(super) fn settings(&self, old: &Check, new: &Check) -> Vec<Shortfall> {
+        let Some(tool) = old.tool.filter(|_| old.invocation() != new.invocation()) else {
+            return Vec::new();
+        };
+        let project = self.project;
+        let (old_flags, new_flags) = (readings(&project.base, old), readings(&project.head, new));
+        // Changes to the configuration itself are judged where they are made.
+        let is_other_file = configuration_of(old) != configuration_of(new);
+        let is_flagged = |reading: &Reading| {
+            old_flags.iter().chain(&new_flags).any(|flag| flag.setting.id == reading.setting.id)
+        };
+        let [before, after] = [(&project.base, old, &old_flags), (&project.head, new, &new_flags)]
+            .map(|(tree, check, flags)| {
+                let mut beneath = configured(tree, tool, check);
+                beneath.retain(|reading| is_other_file || is_flagged(reading));
+                overlay(beneath, flags.clone())
+            });
+        let folder = &old.context.folder;
+        let losses = Comparison { project, folder, before: &before, after: &after }.losses();
+        let was_there = configuration_of(new)
+            .is_none_or(|path| project.base.side.exists(&join(&new.context.folder, path)));
+        let shortfalls = losses.into_iter().map(|mut loss| {
+            if is_other_file && was_there && !is_flagged(loss.reading()) {
+                loss.at_most(Standing::Doubtful);
+            }
+            let [before, after] = loss.locations().map(Option::<&_>::cloned);
+            let files = if loss.setting().of.are_paths() { loss.files.clone() } else { Vec::new() };
+            Shortfall {
+                text: format!("checks less: {}", loss.describe()),
+                standing: loss.standing,
+                before,
+                after,
+                files,
+                loss: Some(loss),
+            }
+        });
+        shortfalls.chain(self.moved_away(tool, old, new, &before)).collect()
+    }
+
+    /// The files that a check leaves behind by running in another folder.
+    fn moved_away(
+        &self,
+        tool: &Tool,
+        old: &Check,
+        new: &Check,
+        settings: &[Reading],
+    ) -> Option<Shortfall> {
+        let (from, to) = (&old.context.folder, &new.context.folder);
+        if relative(from, to).is_some() {
+            return None;
+        }
+        let targets = settings.iter().filter(|reading| {
+            reading.setting.weaker == Weaker::Narrows && reading.setting.of.are_paths()
+        });
+        let targets: Vec<_> = targets
+            .map(|one| self.project.patterns.get(one.setting.of, &one.folder, &one.value))
+            .collect();
+        let left = self.project.survivors().iter().filter(|file| {
+            relative(&file.before, from).is_some()
+                && relative(&file.after, to).is_none()
+                && self.project.is_judged(&file.before, tool.kind, &tool.reads)
+                && (targets.is_empty() || targets.iter().any(|target| target.matches(&file.before)))
+        });
+        let files: Vec<_> = left.map(|file| file.after.clone()).collect();
+        let text = format!("now runs in {to}, which leaves out {}", files.first()?);
+        Some(Shortfall { files, ..Shortfall::new(text, None) })
+    }
+
+    pub(super) fn record_moves(&self, moves: &mut Moves) {
+        let project = self.project;
+        let [before, after] =
+            [(&project.base, &self.base, &self.head), (&project.head, &self.head, &self.base)].map(
+                |(tree, these, those)| {
+                    let others: std::collections::HashSet<_> =
+                        those.iter().map(|check| check.invocation()).collect();
+                    let only_here = these
+                        .iter()
+                        .filter(|check| check.can_fail() && !others.contains(&check.invocation()));
+                    only_here.flat_map(|check| readings(tree, check)).collect::<Vec<_>>()
+                },
+            );
+        moves.record(&Comparison { project, folder: "", before: &before, after: &after });
+    }
+}

@@ -1,0 +1,98 @@
+//! What stands in for a check that is gone: another tool, a script, or CI in place of a hook.
+
+use super::{Comparer, settings, worst};
+use crate::ci::check::{Check, Stage};
+use crate::config::table::Kind;
+use crate::finding::Standing;
+
+impl Comparer<'_> {
+    /// The most that the loss of `old` can weigh, given what else the candidate runs. None if a
+    /// successor takes its place.
+    pub(super) fn ceiling(&self, old: &Check, edited: Option<&Check>) -> Option<Standing> {
+        let stage = old.job().stage;
+        let live = self.head.iter().copied().filter(|new| new.can_fail());
+        let mut ceiling = Standing::Established;
+        for new in live.clone().filter(|new| new.name != old.name) {
+            let is_as_early = new.job().stage >= stage
+                && (stage == Stage::Hook) == (new.job().stage == Stage::Hook);
+            if is_as_early
+                && let Some(standing) =
+                    self.succession(old, new, edited.is_some_and(Check::can_fail))
+            {
+                ceiling = ceiling.min(standing?);
+            }
+        }
+        let is_in_ci = |new: &Check| new.job().stage == Stage::PullRequest;
+        let job_remains = || {
+            self.project
+                .head
+                .side
+                .text(old.job().at.path())
+                .is_some_and(|text| text.contains(&old.job().id))
+        };
+        let is_upkeep = match stage {
+            // A hook only gives early word of what CI will say.
+            Stage::Hook => {
+                job_remains()
+                    && (old.kind() == Kind::Format
+                        || live.clone().any(|new| is_in_ci(new) && new.name == old.name))
+            }
+            Stage::Task => !job_remains() && live.clone().any(is_in_ci),
+            _ => false,
+        };
+        Some(if is_upkeep { ceiling.min(Standing::Upkeep) } else { ceiling })
+    }
+
+    /// Whether a check of another name does the work of `old`: surely, or with some doubt.
+    fn succession(&self, old: &Check, new: &Check, old_remains: bool) -> Option<Option<Standing>> {
+        let is_clear = || worst(&self.circumstances(old, new)) < Some(Standing::Probable);
+        let is_fresh =
+            self.is_fresh(new) || self.is_in_fresh_job(new) && old.job().key() == new.job().key();
+        let is_near = old.job().key() == new.job().key() || self.is_in_fresh_job(new) && is_fresh;
+        let doubt = match (old.tool, new.tool) {
+            (Some(old_tool), Some(new_tool)) if old_tool.shares_language_with(new_tool) => {
+                let is_narrower = || settings::selects(self, new) && !settings::selects(self, old);
+                match (old_tool.kind, new_tool.kind) {
+                    // What is tested or linted has been compiled.
+                    (Kind::Build, Kind::Build | Kind::Test | Kind::Lint | Kind::Types) => None,
+                    (a, b) if is_fresh && a == b => {
+                        (old_remains || is_narrower()).then_some(Standing::Doubtful)
+                    }
+                    (Kind::Format | Kind::Lint | Kind::Types | Kind::Scan, Kind::Lint)
+                    | (Kind::Types, Kind::Build)
+                    | (Kind::Coverage, Kind::Test)
+                        if is_fresh && !old_remains =>
+                    {
+                        None
+                    }
+                    (Kind::Format, Kind::Format | Kind::Lint) if !old_remains => {
+                        Some(Standing::Upkeep)
+                    }
+                    _ => return None,
+                }
+            }
+            (Some(old_tool), Some(new_tool))
+                if is_fresh
+                    && !old_remains
+                    && old_tool.kind == Kind::Scan
+                    && new_tool.kind == Kind::Scan =>
+            {
+                Some(Standing::Doubtful)
+            }
+            (Some(tool), None) if is_fresh && is_near && !old_remains => {
+                let mentions = |text: &str| {
+                    tool.commands
+                        .iter()
+                        .filter_map(|command| command.split(' ').next())
+                        .any(|name| text.contains(name))
+                };
+                new.program.as_deref().is_none_or(mentions).then_some(Some(Standing::Doubtful))?
+            }
+            (None, _) if is_fresh && !old_remains => {
+                (old.job().key() != new.job().key()).then_some(Standing::Doubtful)
+            }
+            _ => return None,
+        };
+        is_clear().then_some(doubt)
+    }
+}

@@ -1,0 +1,190 @@
+//! The conditions of GitHub Actions and GitLab CI, evaluated as far as they can be.
+
+use std::iter::Peekable;
+use std::vec::IntoIter;
+
+use crate::config::text::{regex, split_outside_brackets, substitute};
+
+const MAX_DEPTH: usize = 32;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Value {
+    Known(String),
+    /// What is left of the expression, in one spelling.
+    Open(String),
+}
+
+impl Value {
+    fn of(truth: bool) -> Self {
+        Self::Known(truth.to_string())
+    }
+
+    pub fn truth(&self) -> Option<bool> {
+        match self {
+            Self::Known(text) => Some(!matches!(text.as_str(), "" | "false" | "0")),
+            Self::Open(_) => None,
+        }
+    }
+
+    /// The parts that must all hold, of a value that is not known.
+    pub fn conditions(&self) -> Vec<&str> {
+        match self {
+            Self::Known(_) => Vec::new(),
+            Self::Open(text) => split_outside_brackets(text, &["&&"]),
+        }
+    }
+
+    fn spelt(&self) -> String {
+        match self {
+            Self::Known(text) => format!("'{text}'"),
+            Self::Open(text) => text.clone(),
+        }
+    }
+}
+
+pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+/// Evaluates an `if:`, with or without its `${{ }}`.
+pub fn evaluate(text: &str, lookup: Lookup<'_>) -> Value {
+    let token = regex!(
+        r#"'(?:[^']|'')*'|"[^"]*"|/(?:\\.|[^/])*/|[=!][=~]|[<>]=?|&&|\|\||[!(),]|\$?[A-Za-z_0-9.*\[\]-]+"#
+    );
+    let bare = text.replace("${{", " ").replace("}}", " ");
+    let tokens: Vec<_> = token.find_iter(&bare).map(|token| token.as_str()).collect();
+    let mut evaluator = Evaluator { tokens: tokens.into_iter().peekable(), lookup };
+    let value = evaluator.either(0);
+    if evaluator.tokens.next().is_some() { Value::Open(text.trim().to_owned()) } else { value }
+}
+
+/// Fills in each `${{ }}`. One that is not known becomes an unset shell variable.
+pub fn interpolate(text: &str, lookup: Lookup<'_>) -> String {
+    substitute(text, "${{", "}}", |expression| {
+        Some(match evaluate(expression, lookup) {
+            Value::Known(value) => value,
+            Value::Open(text) => {
+                format!("${{_{}}}", text.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+            }
+        })
+    })
+}
+
+struct Evaluator<'a> {
+    tokens: Peekable<IntoIter<&'a str>>,
+    lookup: Lookup<'a>,
+}
+
+impl Evaluator<'_> {
+    fn takes(&mut self, token: &str) -> bool {
+        self.tokens.next_if_eq(&token).is_some()
+    }
+
+    fn either(&mut self, depth: usize) -> Value {
+        let mut left = self.both(depth);
+        while self.takes("||") {
+            let right = self.both(depth);
+            left = match (left.truth(), right.truth()) {
+                (Some(true), _) | (None, Some(false)) => left,
+                (Some(false), _) => right,
+                (None, _) if right == Value::of(true) => right,
+                (None, _) => Value::Open(format!("({} || {})", left.spelt(), right.spelt())),
+            };
+        }
+        left
+    }
+
+    fn both(&mut self, depth: usize) -> Value {
+        let mut left = self.comparison(depth);
+        while self.takes("&&") {
+            let right = self.comparison(depth);
+            left = match (left.truth(), right.truth()) {
+                (Some(false), _) => left,
+                (Some(true), _) | (None, Some(false)) => right,
+                (None, _) if right == Value::of(true) => left,
+                (None, _) => Value::Open(format!("{} && {}", left.spelt(), right.spelt())),
+            };
+        }
+        left
+    }
+
+    fn comparison(&mut self, depth: usize) -> Value {
+        let left = self.operand(depth);
+        let is_operator =
+            |token: &&str| token.starts_with(['=', '<', '>']) || matches!(*token, "!=" | "!~");
+        let Some(operator) = self.tokens.next_if(is_operator) else { return left };
+        match (&left, operator, &self.operand(depth)) {
+            (Value::Known(a), "==" | "!=", Value::Known(b)) => {
+                Value::of((comparable(a) == comparable(b)) == (operator == "=="))
+            }
+            (_, _, right) => Value::Open(format!("{} {operator} {}", left.spelt(), right.spelt())),
+        }
+    }
+
+    fn operand(&mut self, depth: usize) -> Value {
+        let Some(token) = self.tokens.next().filter(|_| depth < MAX_DEPTH) else {
+            return Value::Open("…".to_owned());
+        };
+        match token {
+            "!" => {
+                let value = self.operand(depth + 1);
+                value
+                    .truth()
+                    .map_or(Value::Open(format!("!({})", value.spelt())), |truth| Value::of(!truth))
+            }
+            "(" => {
+                let value = self.either(depth + 1);
+                self.takes(")");
+                value
+            }
+            "null" => Value::Known(String::new()),
+            "true" | "false" => Value::Known(token.to_owned()),
+            _ if token.starts_with(['\'', '"']) => {
+                Value::Known(token[1..token.len() - 1].replace("''", "'"))
+            }
+            _ if token.parse::<f64>().is_ok() => Value::Known(token.to_owned()),
+            _ if self.takes("(") => {
+                let mut arguments = Vec::new();
+                while self.tokens.peek().is_some() && !self.takes(")") {
+                    arguments.push(self.either(depth + 1));
+                    self.takes(",");
+                }
+                call(&token.to_lowercase(), &arguments)
+            }
+            _ => (self.lookup)(token).map_or(Value::Open(token.to_owned()), Value::Known),
+        }
+    }
+}
+
+/// Comparisons ignore case, and the main branch goes by two names.
+fn comparable(text: &str) -> String {
+    text.to_lowercase().replace("master", "main")
+}
+
+fn call(function: &str, arguments: &[Value]) -> Value {
+    match (function, arguments) {
+        ("always" | "success", _) => Value::of(true),
+        ("cancelled" | "failure", _) => Value::of(false),
+        ("fromjson" | "tojson", [known @ Value::Known(_)]) => known.clone(),
+        ("contains" | "startswith" | "endswith", [Value::Known(whole), Value::Known(part)]) => {
+            let (whole, part) = (comparable(whole), comparable(part));
+            Value::of(match function {
+                "contains" => whole.contains(&part),
+                "startswith" => whole.starts_with(&part),
+                _ => whole.ends_with(&part),
+            })
+        }
+        ("format", [Value::Known(template), rest @ ..])
+            if rest.iter().all(|one| one.truth().is_some()) =>
+        {
+            Value::Known(substitute(template, "{", "}", |index| {
+                match rest.get(index.parse::<usize>().ok()?)? {
+                    Value::Known(text) => Some(text.clone()),
+                    Value::Open(_) => None,
+                }
+            }))
+        }
+        _ => {
+            let arguments: Vec<_> = arguments.iter().map(Value::spelt).collect();
+            Value::Open(format!("{function}({})", arguments.join(", ")))
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Limits that a script holds itself, in a variable or in a comparison that leads to a failure.
+//!
+//! These are read from the text, because the comparison is as often in `bc`, `awk` or an inline
+//! program as in the shell.
+
+use std::collections::BTreeMap;
+
+use crate::config::document::Location;
+use crate::config::format::lines::spanned;
+use crate::config::text::{regex, speaks_of};
+
+/// What a limit has to be about. Time-outs, retries and counters are left alone.
+const MEASURES: &str = "cov coverage pct percent* score warning* violation* error* issue* size \
+    budget mutation complexity regression* threshold passed";
+const NOT_LIMITS: &str = "warn timeout attempt* retr* wait* sleep days seconds";
+/// How far below a comparison its `exit 1` may stand.
+const MAX_LINES_TO_FAILURE: usize = 8;
+
+#[derive(Debug, Clone)]
+pub struct Limit {
+    pub subject: String,
+    pub is_floor: bool,
+    pub value: f64,
+    pub at: Location,
+}
+
+pub fn limits(file: &Location) -> Vec<Limit> {
+    let assignment = regex!(
+        r#"^[ \t-]*(?:export |local |readonly |const |let )?([A-Za-z_][A-Za-z_0-9-]*) *(?:[:?]?=|:) *["']?(?:\$\{[A-Z_]+:-)?([0-9]+(?:\.[0-9]+)?)\}?["';]? *(?:#.*)?$"#
+    );
+    let comparison = regex!(
+        r#"([A-Za-z_][A-Za-z_0-9.]*)[^ <>]* *(<=?|>=?|-lt|-le|-gt|-ge) *["'$\{]*([A-Za-z_0-9.]+)"#
+    );
+    let lines: Vec<_> = spanned(&file.source.text)
+        .filter(|(line, _)| !line.trim_start().starts_with('#'))
+        .collect();
+    let locate = |index: usize| Location { span: lines[index].1.clone(), ..file.clone() };
+    let mut variables = BTreeMap::new();
+    for (index, (line, _)) in lines.iter().enumerate() {
+        if let Some((_, [name, value])) = assignment.captures(line).map(|found| found.extract()) {
+            variables
+                .entry(name)
+                .or_insert_with(Vec::new)
+                .extend(value.parse::<f64>().ok().map(|value| (value, index)));
+        }
+    }
+    let mut limits = Vec::new();
+    let mut compared = Vec::new();
+    for (index, (line, _)) in lines.iter().enumerate() {
+        for (_, [measure, operator, bound]) in
+            comparison.captures_iter(line).map(|found| found.extract())
+        {
+            let names = format!("{measure} {bound}");
+            if !speaks_of(&names, MEASURES) || speaks_of(&names, NOT_LIMITS) {
+                continue;
+            }
+            compared.push(bound);
+            let Some(fails_if_true) =
+                leads_to_failure(lines[index..].iter().map(|(line, _)| *line))
+            else {
+                continue;
+            };
+            let nearest = variables
+                .get(bound)
+                .and_then(|values| values.iter().rfind(|(_, at)| *at <= index).or(values.first()));
+            let Some((value, at)) =
+                bound.parse().ok().map(|value| (value, index)).or(nearest.copied())
+            else {
+                continue;
+            };
+            let is_floor = matches!(operator, "<" | "<=" | "-lt" | "-le") == fails_if_true;
+            limits.push(Limit { subject: measure.to_owned(), is_floor, value, at: locate(at) });
+        }
+    }
+    for (name, values) in variables.iter().filter(|(name, _)| !compared.contains(name)) {
+        let is_floor = speaks_of(name, "min minimum floor under")
+            || speaks_of(name, "cov coverage") && speaks_of(name, "threshold target required");
+        let is_limit = is_floor || speaks_of(name, "max maximum limit budget allowed");
+        if is_limit && speaks_of(name, MEASURES) && !speaks_of(name, NOT_LIMITS) {
+            limits.extend(values.iter().map(|&(value, at)| Limit {
+                subject: (*name).to_owned(),
+                is_floor,
+                value,
+                at: locate(at),
+            }));
+        }
+    }
+    limits
+}
+
+/// True if the comparison on the first line fails the script when it holds, false if when it does not.
+fn leads_to_failure<'a>(mut lines: impl Iterator<Item = &'a str>) -> Option<bool> {
+    let failure =
+        regex!(r"(exit|Exit|return)[ (]+[1-9]|setFailed|raise |throw |(FAIL|fail)[A-Za-z_]*=");
+    let first = lines.next()?;
+    if let Some(found) = failure.find(first) {
+        return Some(!first[..found.start()].contains("||"));
+    }
+    if first.trim_start().starts_with("assert")
+        || !first.contains("if") && first.trim_start().starts_with(['[', 't'])
+    {
+        return Some(false);
+    }
+    let mut holds = true;
+    for line in
+        lines.take(MAX_LINES_TO_FAILURE).map(|line| line.trim_start_matches([' ', '\t', '}']))
+    {
+        match line.split([' ', ':', ';']).next() {
+            Some("elif" | "fi") => return None,
+            Some("else") => holds = false,
+            _ if failure.is_match(line) => return Some(holds),
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Each limit of `before` that `after` loosens, paired in order among those of one subject.
+pub fn loosened<'a>(before: &'a [Limit], after: &'a [Limit]) -> Vec<(&'a Limit, &'a Limit)> {
+    let unmatched = |these: &'a [Limit], those: &'a [Limit]| {
+        let mut rest: Vec<_> = those.iter().collect();
+        let is_unmatched = |limit: &&Limit| {
+            let same = rest
+                .iter()
+                .position(|other| other.subject == limit.subject && other.value == limit.value);
+            same.map(|at| rest.remove(at)).is_none()
+        };
+        these.iter().filter(is_unmatched).collect::<Vec<_>>()
+    };
+    let mut fresh = unmatched(after, before);
+    let pairs = unmatched(before, after).into_iter().filter_map(|old| {
+        let is_alike = |new: &&Limit| new.is_floor == old.is_floor;
+        let same = fresh.iter().position(|new| is_alike(new) && new.subject == old.subject);
+        let at = same.or_else(|| fresh.iter().position(is_alike).filter(|_| old.is_floor))?;
+        Some((old, fresh.remove(at)))
+    });
+    pairs
+        .filter(
+            |(old, new)| if old.is_floor { new.value < old.value } else { new.value > old.value },
+        )
+        .collect()
+}

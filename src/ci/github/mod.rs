@@ -1,0 +1,274 @@
+//! GitHub Actions: workflows, with the local workflows and actions that they call.
+
+mod steps;
+pub mod triggers;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use self::triggers::Trigger;
+use super::check::{Cause, Context, Job, Stage};
+use super::expression::{self, Value};
+use super::matrix::{self, Cell};
+use super::vocabulary::WORDS;
+use super::walker::Walker;
+use crate::config::document::{Document, Node};
+use crate::config::format::Format;
+use crate::config::project::Tree;
+use crate::config::table::Items;
+use crate::config::text::{is_among, join, speaks_of};
+
+pub const FOLDER: &str = ".github/workflows";
+/// GitHub allows ten levels of reusable workflows; more than this many is a circle.
+const MAX_CALL_DEPTH: usize = 10;
+
+pub fn is_workflow(path: &str) -> bool {
+    path.strip_prefix(FOLDER)
+        .is_some_and(|name| name.matches('/').count() == 1 && is_among(name, "/*.yml /*.yaml"))
+}
+
+pub fn workflows(tree: &Tree<'_>) -> Vec<Rc<Document>> {
+    let paths = tree.side.list(FOLDER).into_iter().map(|(name, _)| join(FOLDER, &name));
+    paths
+        .filter(|path| is_workflow(path))
+        .filter_map(|path| tree.document(&path, Format::Yaml))
+        .collect()
+}
+
+/// The jobs that must finish before this one starts, however indirectly.
+pub fn needs<'a>(workflow: &'a Node, id: &'a str) -> Vec<&'a str> {
+    let mut found = vec![id];
+    let mut next = 0;
+    while let Some(id) = found.get(next) {
+        let job = workflow.get("jobs").and_then(|jobs| jobs.get(id));
+        for needed in job.into_iter().flat_map(|job| job.texts_at("needs")) {
+            if !found.contains(&needed) {
+                found.push(needed);
+            }
+        }
+        next += 1;
+    }
+    found.split_off(1)
+}
+
+/// Whether the job's `if:` makes it run though a job that it needs has failed.
+pub fn runs_regardless(job: &Node) -> bool {
+    job.text_at("if").is_some_and(|condition| {
+        ["always()", "cancelled()", "failure()"].iter().any(|call| condition.contains(call))
+    })
+}
+
+/// What expressions can see.
+#[derive(Clone)]
+struct Facts<'a> {
+    event: &'a str,
+    /// None for a matrix that is computed.
+    cell: Option<Cell>,
+    inputs: BTreeMap<String, String>,
+}
+
+impl Facts<'_> {
+    fn lookup(&self, name: &str, context: &Context) -> Option<String> {
+        let is_pull_request = self.event.starts_with("pull_request");
+        let is_on_main = context.job.stage < Stage::PullRequest;
+        let value = match name.split_once('.')? {
+            ("matrix", axis) => self.cell.as_ref()?.get(axis).map_or("", |value| value),
+            ("inputs", name) => self.inputs.get(name).map_or("", |value| value),
+            ("env", name) => context.variables.get(name)?,
+            ("runner", "os") => context.job.platform?,
+            ("github", "event_name") => self.event,
+            ("github", "workspace") => ".",
+            ("github", "ref") if is_on_main => "refs/heads/main",
+            ("github", "ref") if is_pull_request => "refs/pull/1/merge",
+            ("github", "ref") => "refs/heads/topic",
+            ("github", "ref_name") if is_on_main => "main",
+            ("github", key) if key.starts_with("event.inputs.") => "",
+            ("github", key) if key.starts_with("event.pull_request") && !is_pull_request => "",
+            _ => return None,
+        };
+        Some(value.to_owned()).filter(|value| !value.contains("${"))
+    }
+
+    fn evaluate(&self, text: &str, context: &Context) -> Value {
+        expression::evaluate(text, &|name| self.lookup(name, context))
+    }
+
+    fn interpolate(&self, text: &str, context: &Context) -> String {
+        expression::interpolate(text, &|name| self.lookup(name, context))
+    }
+
+    fn apply_environment(&self, owner: &Node, context: &mut Context) {
+        for (name, value) in owner.entries_at("env") {
+            let value = self.interpolate(value.as_text().unwrap_or_default(), context);
+            context.set(name, value);
+        }
+    }
+
+    fn apply_condition(&self, document: &Document, owner: &Node, context: &mut Context) {
+        let Some(node) = owner.get("if") else { return };
+        let (value, at) =
+            (self.evaluate(node.as_text().unwrap_or_default(), context), document.locate(node));
+        if value.truth() == Some(false) {
+            context.lapse(
+                format!("is kept from running {} by its `if:`", context.job.stage.describe()),
+                &at,
+            );
+        }
+        context.guards.extend(value.conditions().into_iter().map(|text| Cause::new(text, &at)));
+    }
+
+    fn apply_tolerance(&self, document: &Document, owner: &Node, context: &mut Context) {
+        let Some(node) = owner.get("continue-on-error") else { return };
+        if self.evaluate(node.as_text().unwrap_or_default(), context).truth() != Some(false) {
+            context.lapse("is allowed to fail by `continue-on-error`", &document.locate(node));
+        }
+    }
+
+    /// The facts inside a called workflow or action, which declares `inputs`.
+    fn calling(&self, caller: &Node, inputs: &[(String, Node)], context: &Context) -> Self {
+        let defaults =
+            inputs.iter().filter_map(|(name, input)| Some((name, input.get("default")?)));
+        let given =
+            defaults.chain(caller.entries_at("with").iter().map(|(name, value)| (name, value)));
+        let given = given.map(|(name, value)| {
+            (name.clone(), self.interpolate(value.as_text().unwrap_or_default(), context))
+        });
+        Self { inputs: given.collect(), ..self.clone() }
+    }
+}
+
+impl Walker<'_> {
+    pub fn github(&mut self) {
+        for document in workflows(self.tree) {
+            let triggers = triggers::gating(document.source.path.as_str(), &document.root);
+            let depends_on_event =
+                ["event_name", "github.ref ", "github.event.", "paths", "uses: ./"]
+                    .iter()
+                    .any(|word| document.source.text.contains(word));
+            for trigger in triggers.iter().take(if depends_on_event { usize::MAX } else { 1 }) {
+                self.triggered(&document, trigger);
+            }
+            // Kept so that a finding can say that the check is still there, but gates nothing.
+            if triggers.is_empty() {
+                self.triggered(
+                    &document,
+                    &Trigger { event: "workflow_dispatch", stage: Stage::Never, filters: None },
+                );
+            }
+        }
+    }
+
+    fn triggered(&mut self, document: &Document, trigger: &Trigger<'_>) {
+        let mut job = Job::new("", document.locate(&document.root), trigger.stage);
+        job.trigger = document.root.get("on").map(|on| document.locate(on));
+        let mut context = Context::new(job);
+        for key in ["paths", "paths-ignore"] {
+            if let Some(list) = trigger.filters.and_then(|filters| filters.get(key)) {
+                // These patterns start at the root even when they have no slash.
+                let anchor = |pattern: &str| match pattern.strip_prefix('!') {
+                    Some(rest) => format!("!/{rest}"),
+                    None => format!("/{pattern}"),
+                };
+                context.filter(
+                    Items::Globs,
+                    key != "paths",
+                    list.texts_at("").map(anchor).collect(),
+                    document.locate(list),
+                );
+            }
+        }
+        self.jobs(
+            document,
+            &Facts { event: trigger.event, cell: None, inputs: BTreeMap::new() },
+            &context,
+        );
+    }
+
+    fn jobs(&mut self, document: &Document, facts: &Facts<'_>, outer: &Context) {
+        let workflow = &document.root;
+        let mut outer = outer.clone();
+        facts.apply_environment(workflow, &mut outer);
+        for (id, job) in workflow.entries_at("jobs") {
+            let mut context = outer.clone();
+            let awaited =
+                needs(workflow, id).into_iter().filter_map(|id| workflow.get("jobs")?.get(id));
+            for needed in awaited.filter(|_| !runs_regardless(job)) {
+                facts.apply_condition(document, needed, &mut context);
+            }
+            let matrix = job.at("strategy/matrix");
+            let cells = match matrix {
+                Some(matrix) if matrix::is_dynamic(matrix) => vec![None],
+                Some(matrix) => matrix::cells(matrix).into_iter().map(Some).collect(),
+                None => vec![Some(Cell::new())],
+            };
+            for cell in cells {
+                self.job(document, id, job, &Facts { cell, ..facts.clone() }, context.clone());
+            }
+        }
+    }
+
+    fn job(
+        &mut self,
+        document: &Document,
+        id: &str,
+        job: &Node,
+        facts: &Facts<'_>,
+        mut context: Context,
+    ) {
+        let runner =
+            job.get("runs-on").map(|labels| facts.interpolate(&labels.canonical(), &context));
+        let mut cell = context.job.cell.clone();
+        cell.extend(
+            facts
+                .cell
+                .clone()
+                .unwrap_or_else(|| Cell::from([(matrix::COMPUTED.to_owned(), String::new())])),
+        );
+        let traits = steps::traits(job).into_iter().map(|text| facts.interpolate(&text, &context));
+        context.job = Rc::new(Job {
+            id: id.to_owned(),
+            at: document.locate(job),
+            platform: runner.and_then(|runner| platform(&runner)),
+            traits: traits.collect(),
+            cell,
+            ..(*context.job).clone()
+        });
+        facts.apply_environment(job, &mut context);
+        facts.apply_condition(document, job, &mut context);
+        facts.apply_tolerance(document, job, &mut context);
+        let name = job.text_at("name").filter(|name| !name.contains("${{")).unwrap_or(id);
+        let name = if job.get("outputs").is_some() { "" } else { name };
+        self.named(name, |walker| match job.get("uses") {
+            Some(uses) => {
+                walker.called_workflow(job, facts, &context.through(document.locate(uses)))
+            }
+            None => walker.steps(document, job, facts, &context),
+        });
+    }
+
+    fn called_workflow(&mut self, job: &Node, facts: &Facts<'_>, context: &Context) {
+        let uses = job.text_at("uses").unwrap_or_default();
+        let Some(path) = uses.strip_prefix("./") else {
+            let name = uses.split('@').next().unwrap_or(uses);
+            let words = [name.to_owned()];
+            let name =
+                if speaks_of(name, &WORDS.pipelines) { "shared workflow checks" } else { "" };
+            return self.named(name, |walker| walker.note_work(&words, true, context));
+        };
+        if let Some(called) =
+            self.tree.document(path, Format::Yaml).filter(|_| context.trail.len() < MAX_CALL_DEPTH)
+            && self.may_go_on(context)
+        {
+            let facts =
+                facts.calling(job, called.root.entries_at("on/workflow_call/inputs"), context);
+            self.jobs(&called, &facts, context);
+        }
+    }
+}
+
+fn platform(runner: &str) -> Option<&'static str> {
+    let runner = runner.to_lowercase();
+    let names =
+        [("windows", "Windows"), ("macos", "macOS"), ("ubuntu", "Linux"), ("linux", "Linux")];
+    names.into_iter().find(|(label, _)| runner.contains(label)).map(|(_, platform)| platform)
+}

@@ -1,0 +1,168 @@
+//! The steps of a job or of a composite action.
+
+use super::Facts;
+use crate::ci::check::{Cause, Context};
+use crate::ci::command::identify;
+use crate::ci::script::Options;
+use crate::ci::vocabulary::WORDS;
+use crate::ci::walker::Walker;
+use crate::config::document::{Document, Node};
+use crate::config::effective::split_arguments;
+use crate::config::format::Format;
+use crate::config::table::tools;
+use crate::config::text::{file_name, is_among, join};
+use crate::shell::wrapper::{is_shell, program_name};
+
+/// The toolchains, services and variables of a job.
+pub fn traits(job: &Node) -> Vec<String> {
+    let mut traits = Vec::new();
+    job.each_text(&mut |keys, text, _| match keys {
+        [.., "with", key] if is_among(key, "*-version toolchain") => traits.push(text.to_owned()),
+        ["services", name, "image"] | [.., "env", name] if !text.contains("secrets.") => {
+            traits.push((*name).to_owned())
+        }
+        ["container"] | ["container", "image"] => traits.push(text.to_owned()),
+        [.., "uses"] if text.contains("rust-toolchain@") => {
+            traits.extend(text.split('@').nth(1).map(str::to_owned))
+        }
+        _ => {}
+    });
+    traits
+}
+
+/// The action's name, without its version.
+fn action_name(step: &Node) -> Option<&str> {
+    step.text_at("uses")?.split('@').next()
+}
+
+impl Walker<'_> {
+    /// `owner` is a job, or the `runs` of an action.
+    pub(super) fn steps(
+        &mut self,
+        document: &Document,
+        owner: &Node,
+        facts: &Facts<'_>,
+        outer: &Context,
+    ) {
+        let steps = owner.items_at("steps");
+        let default = |key: &str| {
+            [owner, &document.root]
+                .into_iter()
+                .find_map(|node| node.at("defaults/run")?.text_at(key))
+        };
+        for (index, step) in steps.iter().enumerate() {
+            let mut context = outer.through(document.locate(step.get("run").unwrap_or(step)));
+            if !self.may_go_on(&context) {
+                return;
+            }
+            let reviews = |later: &Node| {
+                let text = document.locate(later);
+                let id = step.text_at("id").map(|id| format!("steps.{id}."));
+                let fails =
+                    ["exit 1", "exit $", "setFailed"].iter().any(|word| text.text().contains(word));
+                fails && id.is_some_and(|id| text.text().contains(&id))
+            };
+            let is_reviewed_later = steps[index + 1..].iter().any(reviews);
+            facts.apply_environment(step, &mut context);
+            facts.apply_condition(document, step, &mut context);
+            if !is_reviewed_later {
+                facts.apply_tolerance(document, step, &mut context);
+            }
+            let name = step.text_at("name").unwrap_or_default();
+            let Some(script) = step.text_at("run") else {
+                self.action(step, facts, &context);
+                continue;
+            };
+            if let Some(folder) = step.text_at("working-directory").or(default("working-directory"))
+            {
+                context.folder = self.folder("", &facts.interpolate(folder, &context));
+            }
+            let shell = step.text_at("shell").or(default("shell"));
+            let options = options(shell, context.job.platform)
+                .map(|options| Options { is_reviewed_later, ..options });
+            let script = facts.interpolate(script, &context);
+            // A step that computes a value for later ones checks nothing, whatever it is called.
+            let name = if script.contains("GITHUB_OUTPUT") { "" } else { name };
+            self.named(name, |walker| match options {
+                Some(options) => walker.script(&script, options, &context),
+                None => walker.lines(&script, &context),
+            });
+        }
+    }
+
+    fn action(&mut self, step: &Node, facts: &Facts<'_>, context: &Context) {
+        let Some(name) = action_name(step) else { return };
+        let input = |node: &Node| facts.interpolate(node.as_text().unwrap_or_default(), context);
+        if let Some(folder) = name.strip_prefix("./") {
+            let mut paths =
+                ["action.yml", "action.yaml"].into_iter().map(|name| join(folder, name));
+            let Some(action) = paths.find_map(|path| self.tree.document(&path, Format::Yaml))
+            else {
+                return;
+            };
+            let facts = facts.calling(step, action.root.entries_at("inputs"), context);
+            return action
+                .root
+                .get("runs")
+                .into_iter()
+                .for_each(|runs| self.steps(&action, runs, &facts, context));
+        }
+        self.pipeline.words.insert(name.to_owned());
+        let mut context = context.clone();
+        if let Some(folder) = step.at("with/working-directory") {
+            context.folder = self.folder("", &input(folder));
+        }
+        let (mut command, mut flags, mut arguments) = (None, Vec::new(), Vec::new());
+        for (key, value) in step.entries_at("with") {
+            match key.as_str() {
+                "args" | "arguments" | "extra_args" | "options" => {
+                    arguments = split_arguments(&input(value))
+                }
+                key if is_among(key, &WORDS.command_inputs) => command = Some(input(value)),
+                key if key.ends_with("version") || key.ends_with("token") => {}
+                key => flags.push(format!("--{key}={}", input(value))),
+            }
+        }
+        if is_among(name, "pre-commit/action j178/prek-action") {
+            self.pre_commit(&[vec!["run".to_owned()], arguments].concat(), &context);
+        } else if name.ends_with("cargo") {
+            self.command(
+                &[vec!["cargo".to_owned(), command.unwrap_or_default()], arguments].concat(),
+                &context,
+            );
+        } else if let Some(tool) =
+            tools().iter().find(|tool| tool.actions.admit(&name.to_lowercase()))
+        {
+            // An action that is given a subcommand may be another tool of the same family.
+            let words = [vec![tool.name.clone()], arguments.clone()].concat();
+            let (tool, arguments) = identify(&words).unwrap_or((tool, arguments));
+            self.record(tool, [flags, arguments].concat(), &context);
+        } else if let Some(command) = command.filter(|_| name != "actions/github-script") {
+            if is_among(file_name(name), &WORDS.retry_wrappers) {
+                context.retry = Some(Cause::new("runs again when it fails", context.here()));
+            }
+            self.script(&command, Options::ERREXIT, &context);
+        } else {
+            let action =
+                name.split_once('/').map_or(name, |(_, action)| action).trim_end_matches("-action");
+            if WORDS.may_name_a_check(action) {
+                self.named(action, |walker| walker.note_work(&[name.to_owned()], true, &context));
+            }
+        }
+    }
+}
+
+/// How GitHub starts the shell. None for a language that is not a POSIX shell.
+fn options(shell: Option<&str>, platform: Option<&str>) -> Option<Options> {
+    match shell {
+        None if platform == Some("Windows") => None,
+        None | Some("sh") => Some(Options::ERREXIT),
+        Some("bash") => Some(Options { pipefail: true, ..Options::ERREXIT }),
+        Some(custom) => {
+            let words: Vec<_> = custom.split(' ').collect();
+            let mut options = Options::default();
+            options.apply(&words);
+            words.first().is_some_and(|program| is_shell(program_name(program))).then_some(options)
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! When a workflow runs, from its `on:`.
+
+use crate::ci::check::Stage;
+use crate::ci::vocabulary::WORDS;
+use crate::config::document::Node;
+use crate::config::text::{fits, speaks_of};
+
+/// One way in which a workflow starts.
+pub struct Trigger<'a> {
+    pub event: &'a str,
+    pub stage: Stage,
+    pub filters: Option<&'a Node>,
+}
+
+/// The triggers that make a gate of the workflow, strongest first.
+pub fn gating<'a>(path: &str, workflow: &'a Node) -> Vec<Trigger<'a>> {
+    let listed = workflow.texts_at("on").map(|event| (event, None));
+    let described =
+        workflow.entries_at("on").iter().map(|(event, filters)| (event.as_str(), Some(filters)));
+    let name = format!(
+        "{} {}",
+        path.rsplit('/').next().unwrap_or(path),
+        workflow.text_at("name").unwrap_or_default()
+    );
+    let is_chore = speaks_of(&name, &WORDS.releases) && !speaks_of(&name, &WORDS.pipelines);
+    let mut triggers: Vec<_> = listed
+        .chain(described)
+        .map(|(event, filters)| Trigger { event, stage: stage(event, filters), filters })
+        .filter(|trigger| {
+            trigger.stage > Stage::Never && (!is_chore || trigger.event.starts_with("pull_request"))
+        })
+        .collect();
+    triggers
+        .sort_by_key(|trigger| (std::cmp::Reverse(trigger.stage), trigger.event != "pull_request"));
+    triggers
+}
+
+fn stage(event: &str, filters: Option<&Node>) -> Stage {
+    let list = |key| {
+        filters
+            .and_then(|filters| filters.get(key))
+            .map(|list| list.texts_at("").collect::<Vec<_>>())
+    };
+    let runs_on = |branch: &str| {
+        let last_match = |patterns: Vec<&str>| {
+            let last =
+                patterns.into_iter().rfind(|pattern| fits(pattern.trim_start_matches('!'), branch));
+            last.is_some_and(|pattern| !pattern.starts_with('!'))
+        };
+        list("branches").is_none_or(last_match) && !list("branches-ignore").is_some_and(last_match)
+    };
+    let main_branches = || WORDS.main_branches.split_whitespace();
+    let ignores_main = list("branches-ignore").is_some() && !(runs_on("main") && runs_on("master"));
+    let runs_on_main = !ignores_main && main_branches().any(runs_on);
+    let sees_commits = list("types").is_none_or(|types| types.contains(&"synchronize"));
+    match event {
+        "pull_request" | "pull_request_target" if runs_on_main && sees_commits => {
+            Stage::PullRequest
+        }
+        "merge_group" => Stage::PullRequest,
+        "push"
+            if list("tags").is_some() && list("branches").or(list("branches-ignore")).is_none() =>
+        {
+            Stage::Never
+        }
+        "push" if runs_on("any-branch") => Stage::PullRequest,
+        "push" if runs_on_main => Stage::Push,
+        "schedule" => Stage::Schedule,
+        _ => Stage::Never,
+    }
+}

@@ -1,0 +1,90 @@
+//! Works out which checks must pass on one side of a change, and compares the two sides.
+
+pub mod check;
+mod command;
+pub mod compare;
+mod expression;
+pub mod floors;
+pub mod github;
+pub mod gitlab;
+mod matrix;
+mod script;
+mod status;
+mod tasks;
+pub mod vocabulary;
+mod walker;
+mod words;
+
+pub use tasks::HOOK_FOLDERS;
+pub use walker::Pipeline;
+
+use self::check::{Context, Job, Stage};
+use self::script::Options;
+use self::vocabulary::WORDS;
+use self::walker::Walker;
+use crate::config::format::Format;
+use crate::config::project::{Project, Tree};
+use crate::config::text::{extension, file_name, is_among, parent};
+
+/// The parts of two manifests that hold commands. Most edits to them touch none.
+const TASK_KEYS: [(&str, Format, &str); 2] = [
+    ("package.json", Format::Json, "scripts workspaces lint-staged simple-git-hooks husky"),
+    (
+        "pyproject.toml",
+        Format::Toml,
+        "tool/poe tool/tox tool/pdm/scripts tool/hatch/envs tool/taskipy",
+    ),
+];
+
+/// Whether the change to this file can alter what runs.
+pub fn holds_commands(project: &Project<'_>, path: &str) -> bool {
+    let name = file_name(path);
+    if let Some((_, format, keys)) = TASK_KEYS.iter().find(|(manifest, ..)| *manifest == name) {
+        let [before, after] = [&project.base, &project.head].map(|tree| {
+            let document = tree.document(path, *format);
+            keys.split(' ')
+                .map(|key| Some(document.as_ref()?.root.at(key)?.canonical()))
+                .collect::<Vec<_>>()
+        });
+        return before != after;
+    }
+    let is_yaml = matches!(extension(path), "yml" | "yaml");
+    is_among(name, &WORDS.task_files)
+        || github::is_workflow(path)
+        || is_among(path, &WORDS.other_ci_files)
+        || is_yaml && project.base.side.exists(gitlab::FILE)
+        || !name.contains('.')
+            && is_among(file_name(parent(path)), "bin script scripts ci tools *hooks .husky")
+}
+
+/// `changed` are the changed files that hold commands.
+pub fn read(tree: &Tree<'_>, changed: &[&str]) -> Pipeline {
+    let mut walker = Walker::new(tree);
+    walker.github();
+    walker.gitlab();
+    walker.other_services();
+    walker.git_hooks();
+    let at_the_root =
+        ["package.json", "Makefile"].into_iter().filter(|path| !changed.contains(path));
+    for path in changed.iter().copied().chain(at_the_root) {
+        walker.principal_tasks(path);
+    }
+    walker.pipeline
+}
+
+impl Walker<'_> {
+    /// Of other services only the commands are read, and not when they run.
+    fn other_services(&mut self) {
+        for path in WORDS.other_ci_files.split_whitespace() {
+            let Some(document) = self.tree.document(path, Format::Yaml) else { continue };
+            let context =
+                Context::new(Job::new("", document.locate(&document.root), Stage::PullRequest));
+            document.root.each_text(&mut |keys, text, node| {
+                if keys.last().is_some_and(|key| is_among(key, "script run command commands bash"))
+                {
+                    self.script(text, Options::ERREXIT, &context.through(document.locate(node)));
+                }
+            });
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Follows a command into the task runner that it calls.
+
+mod hooks;
+mod package;
+mod recipes;
+mod tables;
+mod tox;
+
+pub use hooks::HOOK_FOLDERS;
+pub use recipes::Recipes;
+
+use super::check::{Context, Job, Stage};
+use super::vocabulary::WORDS;
+use super::walker::Walker;
+use crate::config::text::{file_name, is_among, parent};
+
+const PACKAGE_MANAGERS: &str =
+    "npm pnpm yarn bun turbo nx lerna run-s run-p npm-run-all* concurrently";
+const OTHER_RUNNERS: &str = "make gmake just task tox poe mise pre-commit prek lint-staged";
+
+pub fn is_runner(program: &str) -> bool {
+    is_among(program, PACKAGE_MANAGERS) || is_among(program, OTHER_RUNNERS)
+}
+
+impl Walker<'_> {
+    /// False if the program runs no tasks, or not with these arguments.
+    pub(super) fn task(&mut self, program: &str, arguments: &[String], context: &Context) -> bool {
+        match program {
+            "make" | "gmake" | "just" => self.recipes(program == "just", arguments, context),
+            "tox" => self.tox(arguments, context),
+            "task" | "poe" | "mise" | "pdm" | "hatch" => {
+                self.task_table(program, arguments, context)
+            }
+            "pre-commit" | "prek" => self.pre_commit(arguments, context),
+            "lint-staged" => self.lint_staged(context),
+            "node" if arguments.first().is_some_and(|flag| flag == "--run") => self
+                .package_manager("npm", &[&["run".to_owned()], &arguments[1..]].concat(), context),
+            _ => {
+                is_among(program, PACKAGE_MANAGERS)
+                    && self.package_manager(program, arguments, context)
+            }
+        }
+    }
+
+    /// Runs the well-known tasks of one file, as a CI that cannot be seen would.
+    pub(super) fn principal_tasks(&mut self, path: &str) {
+        let Some(at) = self.tree.locate(path) else { return };
+        let (runner, names): (&[&str], _) = match file_name(path) {
+            "package.json" => (&["npm", "run"], self.script_names(parent(path))),
+            "Makefile" | "makefile" | "GNUmakefile" => {
+                (&["make"], self.read_recipes(path, false).names())
+            }
+            "justfile" | "Justfile" | ".justfile" => {
+                (&["just"], self.read_recipes(path, true).names())
+            }
+            "tox.ini" | "tox.toml" => (&["tox", "-e"], vec!["test".to_owned()]),
+            _ => return,
+        };
+        for name in names.into_iter().filter(|name| is_among(name, &WORDS.principal_tasks)) {
+            let mut context = Context::new(Job::new(&name, at.clone(), Stage::Task));
+            context.folder = parent(path).to_owned();
+            let words: Vec<_> =
+                runner.iter().map(|word| (*word).to_owned()).chain([name]).collect();
+            self.command(&words, &context);
+        }
+    }
+}
+
+/// The words that are neither flags nor the values of the `valued` ones.
+fn operands<'a>(arguments: &'a [String], valued: &str) -> Vec<(usize, &'a str)> {
+    let is_value =
+        |at: usize| at.checked_sub(1).is_some_and(|flag| is_among(&arguments[flag], valued));
+    let words = arguments.iter().map(String::as_str).enumerate();
+    words.filter(|(at, word)| !word.starts_with('-') && !is_value(*at)).collect()
+}
+
+/// The words as shell text that expands to them again.
+fn quoted(words: &[String]) -> String {
+    words.iter().map(|word| format!(" '{}'", word.replace('\'', r"'\''"))).collect()
+}

@@ -1,0 +1,188 @@
+//! The scripts of package.json, in one package or across a workspace.
+
+use super::{operands, quoted};
+use crate::ci::check::Context;
+use crate::ci::script::Options;
+use crate::ci::walker::Walker;
+use crate::config::flags::{value_of, values_of};
+use crate::config::format::Format;
+use crate::config::text::{ancestors, file_name, fits, is_among, join, parent, relative};
+
+const FOLDER_FLAGS: [&str; 4] = ["--prefix", "-C", "--dir", "--cwd"];
+const FILTER_FLAGS: [&str; 5] = ["--filter", "-F", "--workspace", "--scope", "--projects"];
+const VALUED: &str = "--prefix -C --dir --cwd --filter -F --workspace --scope --projects --concurrency -n --names -c";
+const EVERY_PACKAGE: &str = "-r --recursive --workspaces -ws workspaces";
+const VERBS: &str = "run run-script run-many affected workspaces foreach recursive exec dlx";
+const BUILT_IN: &str = "audit install ci i add publish pack";
+
+impl Walker<'_> {
+    pub(super) fn package_manager(
+        &mut self,
+        program: &str,
+        arguments: &[String],
+        context: &Context,
+    ) -> bool {
+        let valued = if program == "npm" { format!("{VALUED} -w") } else { VALUED.to_owned() };
+        let mut operands = operands(arguments, &valued);
+        let mut filters = values_of(&FILTER_FLAGS, arguments);
+        match operands.as_slice() {
+            [(_, "workspace"), (_, package), ..] => {
+                filters.push(package);
+                operands.drain(..2);
+            }
+            [(_, "test"), ..] if program == "bun" => return false,
+            [(_, verb), ..] if is_among(verb, BUILT_IN) => return *verb != "audit",
+            _ if program == "npm" => filters.extend(values_of(&["-w"], arguments)),
+            _ => {}
+        }
+        operands.drain(..operands.iter().take_while(|(_, word)| is_among(word, VERBS)).count());
+        let Some(&(position, name)) = operands.first() else { return true };
+        let mut context = context.clone();
+        if let Some(folder) =
+            value_of(&FOLDER_FLAGS, &arguments[..position]).or(value_of(&["--prefix"], arguments))
+        {
+            context.folder = self.folder(&context.folder, folder);
+        }
+        if is_among(program, "run-s run-p npm-run-all* concurrently") {
+            operands.iter().for_each(|(_, item)| self.listed_script(program, item, &context));
+            return true;
+        }
+        let is_monorepo_tool = is_among(program, "turbo nx lerna");
+        let rest = &arguments[position + 1..];
+        let passed = match rest.iter().position(|word| word == "--") {
+            Some(dashes) => &rest[dashes + 1..],
+            None if is_monorepo_tool || program == "npm" => &[],
+            None => rest,
+        };
+        let own =
+            if is_monorepo_tool || program == "npm" { arguments } else { &arguments[..position] };
+        filters.retain(|filter| own.iter().any(|word| word.ends_with(filter)));
+        let is_recursive = is_monorepo_tool || own.iter().any(|word| is_among(word, EVERY_PACKAGE));
+        let folders = match is_recursive || !filters.is_empty() {
+            true => self.workspace(&context.folder, &filters),
+            false => ancestors(&context.folder)
+                .find(|folder| self.tree.side.exists(&join(folder, "package.json")))
+                .map(str::to_owned)
+                .into_iter()
+                .collect(),
+        };
+        let names = if is_monorepo_tool {
+            operands.iter().map(|(_, name)| *name).collect()
+        } else {
+            vec![name]
+        };
+        let mut is_script = false;
+        for (folder, name) in
+            folders.iter().flat_map(|folder| names.iter().map(move |name| (folder, *name)))
+        {
+            let name = if name == "t" { "test" } else { name };
+            is_script |= self.package_script(folder, name, passed, &context);
+        }
+        if !is_script && program != "npm" && !is_monorepo_tool {
+            for folder in folders {
+                self.command(&arguments[position..], &Context { folder, ..context.clone() });
+            }
+        }
+        true
+    }
+
+    /// One item of `npm-run-all lint:* test` or of `concurrently "npm:lint" "tsc"`.
+    fn listed_script(&mut self, program: &str, item: &str, context: &Context) {
+        let pattern = match item.split_once(':') {
+            Some(("npm" | "pnpm" | "yarn", pattern)) => pattern,
+            _ if program == "concurrently" => {
+                return self.script(item, Options::default(), context);
+            }
+            _ => item.split(' ').next().unwrap_or(item),
+        };
+        for name in self.script_names(&context.folder).iter().filter(|name| fits(pattern, name)) {
+            self.package_script(&context.folder, name, &[], context);
+        }
+    }
+
+    pub(super) fn script_names(&self, folder: &str) -> Vec<String> {
+        let package = self.tree.document(&join(folder, "package.json"), Format::Json);
+        let scripts = package.iter().flat_map(|package| package.root.entries_at("scripts"));
+        scripts.map(|(name, _)| name.clone()).collect()
+    }
+
+    fn package_script(
+        &mut self,
+        folder: &str,
+        name: &str,
+        passed: &[String],
+        context: &Context,
+    ) -> bool {
+        let Some(package) = self.tree.document(&join(folder, "package.json"), Format::Json) else {
+            return false;
+        };
+        let script = |name: &str| package.root.get("scripts")?.get(name);
+        if script(name).is_none() {
+            return false;
+        }
+        for (prefix, passed) in [("pre", &[][..]), ("", passed), ("post", &[])] {
+            let Some(node) = script(&format!("{prefix}{name}")) else { continue };
+            let at = package.locate(node);
+            if context
+                .trail
+                .iter()
+                .any(|earlier| earlier.span == at.span && earlier.path() == at.path())
+            {
+                continue;
+            }
+            let text = format!("{}{}", node.as_text().unwrap_or_default(), quoted(passed));
+            let context = Context { folder: folder.to_owned(), ..context.through(at) };
+            let name = if prefix.is_empty() { name } else { "" };
+            self.named(name, |walker| walker.script(&text, Options::default(), &context));
+        }
+        true
+    }
+
+    /// The folders of the workspace's packages that the filters select.
+    fn workspace(&self, root: &str, filters: &[&str]) -> Vec<String> {
+        let declared = [
+            ("pnpm-workspace.yaml", Format::Yaml, "packages"),
+            ("package.json", Format::Json, "workspaces"),
+            ("package.json", Format::Json, "workspaces/packages"),
+        ];
+        let members = ancestors(root).find_map(|root| {
+            let patterns = declared.iter().flat_map(|(name, format, key)| {
+                let document = self.tree.document(&join(root, name), *format);
+                document
+                    .map_or(Vec::new(), |file| file.root.texts_at(key).map(str::to_owned).collect())
+            });
+            Some((root, patterns.collect::<Vec<_>>())).filter(|(_, patterns)| !patterns.is_empty())
+        });
+        let (root, members) = members.unwrap_or((root, Vec::new()));
+        let manifests = self.tree.files().iter().filter(|path| file_name(path) == "package.json");
+        let selected = manifests.filter(|path| {
+            let Some(folder) = relative(parent(path), root) else { return false };
+            let package = || self.tree.document(path, Format::Json);
+            let is_member =
+                |pattern: &str| fits(&join("", &pattern.replace("/**/*", "/*")), folder);
+            let is_named = |filter: &str| {
+                let filter = filter
+                    .trim_start_matches("...")
+                    .trim_end_matches("...")
+                    .trim_matches(['{', '}']);
+                let name =
+                    package().and_then(|package| package.root.text_at("name").map(str::to_owned));
+                let name = name.unwrap_or_default();
+                filter.contains(['[', '$'])
+                    || is_member(filter)
+                    || fits(filter, &name)
+                    || filter == file_name(&name)
+            };
+            !folder.is_empty() && admits(&members, is_member) && admits(filters, is_named)
+        });
+        selected.map(|path| parent(path).to_owned()).collect()
+    }
+}
+
+/// Whether a list of patterns, of which `!` negates some, admits what `matches` stands for.
+fn admits(patterns: &[impl AsRef<str>], matches: impl Fn(&str) -> bool) -> bool {
+    let (negated, plain): (Vec<_>, Vec<_>) =
+        patterns.iter().map(AsRef::as_ref).partition(|one| one.starts_with('!'));
+    (plain.is_empty() || plain.into_iter().any(&matches))
+        && !negated.into_iter().any(|one| matches(&one[1..]))
+}

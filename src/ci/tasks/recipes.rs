@@ -1,0 +1,312 @@
+//! Makefiles and justfiles, which share a shape: variables, and recipes with prerequisites.
+
+use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
+
+use super::operands;
+use crate::ci::check::Context;
+use crate::ci::script::Options;
+use crate::ci::walker::Walker;
+use crate::config::document::Location;
+use crate::config::flags::value_of;
+use crate::config::format::lines::spanned;
+use crate::config::text::{ancestors, join, parent, regex};
+
+/// Variables may refer to each other in a circle, so one line follows only so many references.
+const MAX_REFERENCES: usize = 128;
+
+#[derive(Default)]
+pub struct Recipes {
+    is_just: bool,
+    variables: BTreeMap<String, String>,
+    recipes: Vec<Recipe>,
+}
+
+struct Recipe {
+    names: String,
+    /// For just: each parameter and its default.
+    parameters: Vec<(String, String)>,
+    prerequisites: String,
+    at: Location,
+    lines: Vec<(String, Location)>,
+}
+
+impl Recipes {
+    pub fn names(&self) -> Vec<String> {
+        let names = self.recipes.iter().flat_map(|recipe| recipe.names.split_whitespace());
+        let mut seen = HashSet::new();
+        names
+            .filter(|name| !name.starts_with(['.', '%']) && seen.insert(*name))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// Returns the files that it includes.
+    fn read(&mut self, file: &Location) -> Vec<String> {
+        let assignment = regex!(
+            r"^(?:export +|override +)?([A-Za-z_.][A-Za-z_0-9.-]*)[ \t]*(\+=|\?=|:{0,2}=)(.*)"
+        );
+        let mut included = Vec::new();
+        let mut lines = spanned(&file.source.text);
+        let mut in_else = false;
+        while let Some((first, mut span)) = lines.next() {
+            let mut line = first.to_owned();
+            while line.ends_with('\\')
+                && let Some((next, more)) = lines.next()
+            {
+                line.pop();
+                line.push_str(next);
+                span.end = more.end;
+            }
+            let at = Location { span, ..file.clone() };
+            if line.starts_with('\t') || self.is_just && line.starts_with(' ') {
+                if let Some(recipe) = self.recipes.last_mut() {
+                    recipe.lines.push((line.trim().to_owned(), at));
+                }
+                continue;
+            }
+            let line = line.split('#').next().unwrap_or_default().trim();
+            if let Some((_, [name, operator, value])) =
+                assignment.captures(line).map(|found| found.extract())
+            {
+                let value = if self.is_just {
+                    value.trim().trim_matches(['"', '\''])
+                } else {
+                    value.trim()
+                };
+                let earlier = self.variables.get(name);
+                let value = match (operator, earlier) {
+                    ("+=", Some(earlier)) => format!("{earlier} {value}"),
+                    (_, Some(earlier)) if operator == "?=" || in_else => earlier.clone(),
+                    _ => value.to_owned(),
+                };
+                self.variables.insert(name.to_owned(), value);
+            } else if let Some(("include" | "-include" | "import", names)) = line.split_once(' ') {
+                included.extend(
+                    names.split_whitespace().map(|name| name.trim_matches(['"', '\'']).to_owned()),
+                );
+            } else if line.starts_with("else") || line == "endif" {
+                in_else = line != "endif";
+            } else if let Some((header, prerequisites)) = line.split_once(':')
+                && !prerequisites.contains('=')
+            {
+                self.recipes.push(Recipe::new(header, prerequisites, self.is_just, at));
+            }
+        }
+        included
+    }
+
+    /// `given` holds what the command line sets.
+    fn expand(&self, text: &str, given: &BTreeMap<String, String>) -> String {
+        self.expand_within(text, given, &mut { MAX_REFERENCES })
+    }
+
+    fn expand_within(
+        &self,
+        text: &str,
+        given: &BTreeMap<String, String>,
+        budget: &mut usize,
+    ) -> String {
+        let reference = match self.is_just {
+            true => regex!(r"\{\{(.*?)\}\}"),
+            false => regex!(r"\$(\$|[@<^*]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)|\{[^}]*\})"),
+        };
+        let expanded = reference.replace_all(text, |found: &regex::Captures<'_>| {
+            let name = found[1].trim_matches(['(', ')', '{', '}', ' ']);
+            match given.get(name).or(self.variables.get(name)) {
+                _ if name == "$" => "$".to_owned(),
+                _ if name == "MAKE" => "make".to_owned(),
+                Some(value) if *budget > 0 => {
+                    *budget -= 1;
+                    self.expand_within(value, given, budget)
+                }
+                None if name.chars().all(|c| c.is_alphanumeric() || c == '_')
+                    && name != "CURDIR" =>
+                {
+                    String::new()
+                }
+                _ => "${computed}".to_owned(),
+            }
+        });
+        expanded.into_owned()
+    }
+}
+
+impl Recipe {
+    fn new(header: &str, prerequisites: &str, is_just: bool, at: Location) -> Self {
+        let header = header.trim_start_matches('@');
+        let (names, parameters) =
+            header.split_once(' ').filter(|_| is_just).unwrap_or((header, ""));
+        let parameters = parameters.split_whitespace().map(|parameter| {
+            let (name, default) = parameter.split_once('=').unwrap_or((parameter, ""));
+            (name.to_owned(), default.trim_matches(['"', '\'']).to_owned())
+        });
+        let (prerequisites, inline) = prerequisites.split_once(';').unwrap_or((prerequisites, ""));
+        let lines = [(inline.trim().to_owned(), at.clone())]
+            .into_iter()
+            .filter(|(line, _)| !line.is_empty());
+        Self {
+            names: names.to_owned(),
+            parameters: parameters.collect(),
+            prerequisites: prerequisites.replace([':', '|', '&'], " "),
+            lines: lines.collect(),
+            at,
+        }
+    }
+}
+
+/// One call of `make` or `just`.
+struct Invocation {
+    file: Rc<Recipes>,
+    given: BTreeMap<String, String>,
+    done: HashSet<String>,
+}
+
+impl Walker<'_> {
+    pub(super) fn read_recipes(&mut self, path: &str, is_just: bool) -> Rc<Recipes> {
+        let tree = self.tree;
+        let read = || {
+            let mut recipes = Recipes { is_just, ..Recipes::default() };
+            let mut pending = vec![path.to_owned()];
+            let mut seen = HashSet::new();
+            while let Some(next) = pending.pop() {
+                if let Some(file) = tree.locate(&next).filter(|_| seen.insert(next)) {
+                    pending.extend(recipes.read(&file).iter().map(|name| join(parent(path), name)));
+                }
+            }
+            Rc::new(recipes)
+        };
+        self.recipes.entry(path.to_owned()).or_insert_with(read).clone()
+    }
+
+    pub(super) fn recipes(
+        &mut self,
+        is_just: bool,
+        arguments: &[String],
+        context: &Context,
+    ) -> bool {
+        let mut context = context.clone();
+        if let Some(folder) = value_of(&["-C", "--directory"], arguments) {
+            context.folder = self.folder(&context.folder, folder);
+        }
+        let usual = if is_just {
+            ["justfile", "Justfile", ".justfile"]
+        } else {
+            ["GNUmakefile", "makefile", "Makefile"]
+        };
+        let names: Vec<_> =
+            value_of(&["-f", "--file", "--justfile"], arguments).into_iter().chain(usual).collect();
+        let folders = ancestors(&context.folder).take(if is_just { usize::MAX } else { 1 });
+        let paths: Vec<_> =
+            folders.flat_map(|folder| names.iter().map(move |name| join(folder, name))).collect();
+        let Some(path) = paths.into_iter().find(|path| self.tree.side.exists(path)) else {
+            return false;
+        };
+        if is_just {
+            context.folder = parent(&path).to_owned();
+        }
+        let file = self.read_recipes(&path, is_just);
+        let at = context.here().clone();
+        if arguments
+            .iter()
+            .any(|flag| matches!(&**flag, "-i" | "--ignore-errors" | "-n" | "--dry-run"))
+        {
+            context.lapse("runs under a flag that keeps `make` from failing", &at);
+        }
+        let operands = operands(arguments, "-C --directory -f --file --justfile")
+            .into_iter()
+            .map(|(_, word)| word);
+        let (given, mut goals): (Vec<_>, Vec<_>) = operands.partition(|word| word.contains('='));
+        let inherited =
+            context.variables.iter().filter(|(name, _)| !file.variables.contains_key(*name));
+        let inherited = inherited.map(|(name, value)| (&**name, &**value));
+        let given = inherited.chain(given.into_iter().filter_map(|word| word.split_once('=')));
+        let given = given.map(|(name, value)| {
+            (name.to_owned(), value.replace('$', if is_just { "$" } else { "$$" }))
+        });
+        let names = file.names();
+        if goals.is_empty() {
+            goals.extend(file.variables.get(".DEFAULT_GOAL").or(names.first()).map(String::as_str));
+        }
+        let mut invocation =
+            Invocation { file: file.clone(), given: given.collect(), done: HashSet::new() };
+        for goal in goals {
+            let passed = arguments
+                .iter()
+                .skip_while(|word| *word != goal)
+                .skip(1)
+                .cloned()
+                .collect::<Vec<_>>();
+            self.named(goal, |walker| walker.recipe(&mut invocation, goal, &passed, &context));
+        }
+        true
+    }
+
+    fn recipe(
+        &mut self,
+        invocation: &mut Invocation,
+        name: &str,
+        passed: &[String],
+        context: &Context,
+    ) {
+        if !invocation.done.insert(name.to_owned()) || !self.may_go_on(context) {
+            return;
+        }
+        let file = invocation.file.clone();
+        let has = |special: &str| file.recipes.iter().find(|recipe| recipe.names == special);
+        for recipe in file
+            .recipes
+            .iter()
+            .filter(|recipe| recipe.names.split_whitespace().any(|own| own == name))
+        {
+            let mut context = context.through(recipe.at.clone());
+            for prerequisite in
+                file.expand(&recipe.prerequisites, &invocation.given).split_whitespace()
+            {
+                let prerequisite = prerequisite.trim_matches(['(', ')']);
+                self.named(prerequisite, |walker| {
+                    walker.recipe(invocation, prerequisite, &[], &context)
+                });
+            }
+            let mut given = invocation.given.clone();
+            for (index, (parameter, default)) in recipe.parameters.iter().enumerate() {
+                let count = if parameter.starts_with(['*', '+']) { usize::MAX } else { 1 };
+                let values: Vec<_> =
+                    passed.iter().skip(index).take(count).map(String::as_str).collect();
+                let value = if values.is_empty() { default.clone() } else { values.join(" ") };
+                given.insert(parameter.trim_start_matches(['*', '+', '$']).to_owned(), value);
+            }
+            let ignores = |ignore: &&Recipe| {
+                let names = &ignore.prerequisites;
+                names.trim().is_empty() || names.split_whitespace().any(|ignored| ignored == name)
+            };
+            if let Some(ignore) = has(".IGNORE").filter(ignores) {
+                context.lapse("has its failure ignored by `.IGNORE`", &ignore.at);
+            }
+            let mut options = Options::default();
+            for variable in
+                ["SHELL", ".SHELLFLAGS"].iter().filter_map(|name| file.variables.get(*name))
+            {
+                options.apply(&variable.split(' ').collect::<Vec<_>>());
+            }
+            let lines = recipe.lines.iter().map(|(line, at)| (file.expand(line, &given), at));
+            let is_script = recipe.lines.first().is_some_and(|(line, _)| line.starts_with("#!"));
+            if is_script || has(".ONESHELL").is_some() {
+                let lines: Vec<_> =
+                    lines.map(|(line, _)| line.trim_start_matches('@').to_owned()).collect();
+                let end = recipe.lines.last().map_or(recipe.at.span.end, |(_, at)| at.span.end);
+                let whole = Location { span: recipe.at.span.start..end, ..recipe.at.clone() };
+                self.script(&lines.join("\n"), options, &context.through(whole));
+                continue;
+            }
+            for (line, at) in lines {
+                let command = line.trim_start_matches(['@', '-', '+', ' ']);
+                let mut context = context.through(at.clone());
+                if line[..line.len() - command.len()].contains('-') {
+                    context.lapse("has its failure ignored by a leading `-`", at);
+                }
+                self.script(command, options, &context);
+            }
+        }
+    }
+}

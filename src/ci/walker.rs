@@ -1,0 +1,100 @@
+//! Collects the checks of one side, by following each entry point down to the tools it runs.
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::check::{Check, Context};
+use super::vocabulary::WORDS;
+use crate::config::project::Tree;
+use crate::config::table::Kind;
+use crate::shell::tree::Script;
+
+/// How many tasks and scripts deep a command is followed.
+const MAX_TRAIL: usize = 24;
+/// Tasks that call each other can multiply without end.
+const MAX_COMMANDS: usize = 300_000;
+
+/// All that one side runs.
+#[derive(Default)]
+pub struct Pipeline {
+    pub checks: Vec<Check>,
+    /// Every word of every command that a gate or a principal task runs.
+    pub words: BTreeSet<String>,
+    /// Every file that holds such a command.
+    pub files: BTreeSet<String>,
+}
+
+/// A command that does something, though no table says what.
+#[derive(Clone)]
+pub(super) struct Work {
+    pub words: Vec<String>,
+    pub program: Option<Arc<str>>,
+    /// It runs a script of the repository, or exists to fail.
+    pub is_inspection: bool,
+    pub context: Context,
+}
+
+pub(super) struct Walker<'a> {
+    pub tree: &'a Tree<'a>,
+    pub pipeline: Pipeline,
+    pub work: Vec<Work>,
+    pub scripts: HashMap<String, Result<Rc<Script>, String>>,
+    pub recipes: HashMap<String, Rc<super::tasks::Recipes>>,
+    commands: usize,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(tree: &'a Tree<'a>) -> Self {
+        let (pipeline, work, scripts, recipes) = Default::default();
+        Self { tree, pipeline, work, scripts, recipes, commands: 0 }
+    }
+
+    /// Counts one more command, and tells whether it may be followed.
+    pub fn may_go_on(&mut self, context: &Context) -> bool {
+        self.commands += 1;
+        if self.commands == MAX_COMMANDS {
+            let message = format!(
+                "its checks run more than {MAX_COMMANDS} commands, which is past the limit"
+            );
+            self.tree.record_unparsed(context.here().clone(), message);
+        }
+        self.commands < MAX_COMMANDS && context.trail.len() < MAX_TRAIL
+    }
+
+    /// Follows something that has a name. If no known check turns up, and the name is that of a
+    /// check, then the work that it does is the check.
+    pub fn named(&mut self, name: &str, follow: impl FnOnce(&mut Self)) {
+        let (checks, work) = (self.pipeline.checks.len(), self.work.len());
+        follow(self);
+        let found =
+            self.pipeline.checks.iter().skip(checks).any(|check| check.kind() != Kind::Build);
+        if found || !WORDS.may_name_a_check(name) {
+            return;
+        }
+        let is_certain = WORDS.names_a_check(name);
+        let done =
+            self.work.iter().skip(work).rev().filter(|work| is_certain || work.is_inspection);
+        if let Some(work) =
+            done.min_by_key(|work| (work.context.lapse.is_some(), work.context.guards.len()))
+        {
+            let Work { words, program, context, .. } = work.clone();
+            self.pipeline.checks.push(Check {
+                tool: None,
+                name: name.to_owned(),
+                arguments: words,
+                program,
+                context,
+            });
+        }
+    }
+
+    pub fn note_work(&mut self, words: &[String], is_inspection: bool, context: &Context) {
+        self.work.push(Work {
+            words: words.to_vec(),
+            program: None,
+            is_inspection,
+            context: context.clone(),
+        });
+    }
+}

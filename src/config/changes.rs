@@ -1,0 +1,183 @@
+//! Compares every configuration that a change touches.
+
+use std::collections::BTreeSet;
+
+use super::compare::Comparison;
+use super::effective::{Configuration, Unit};
+use super::loss::Loss;
+use super::moves::Moves;
+use super::project::{Project, Tree};
+use super::table::{Kind, Tool, Weaker};
+use super::text::{ancestors, is_among, join, relative};
+use crate::finding::Standing;
+
+/// Files that say which tools a project uses.
+const MANIFESTS: &str = "package.json pyproject.toml setup.cfg setup.py tox.ini noxfile.py Makefile \
+    justfile Justfile Gemfile Rakefile requirements*.txt Pipfile pom.xml build.gradle* .pre-commit-config.yaml .gitlab-ci.yml";
+
+/// One tool's configuration of one folder, on both sides.
+pub struct Changed<'t> {
+    pub tool: &'t Tool,
+    folder: String,
+    is_variant: bool,
+    pub before: Configuration,
+    pub after: Configuration,
+    pub losses: Vec<Loss>,
+}
+
+pub fn compare<'t>(
+    project: &Project<'_>,
+    tools: impl Iterator<Item = &'t Tool>,
+    moves: &mut Moves,
+) -> Vec<Changed<'t>> {
+    let mut all = Vec::new();
+    for tool in tools.filter(|tool| !tool.files.is_empty()) {
+        for (old, new) in units(project, tool) {
+            let (before, after) =
+                (tool.configuration(&project.base, &old), tool.configuration(&project.head, &new));
+            // What does not parse is reported as that, and not as the loss of all it held.
+            if project
+                .head
+                .unparsed()
+                .iter()
+                .any(|file| tool.unit_of(file.at.path()).as_ref() == Some(&new))
+            {
+                continue;
+            }
+            let comparison = Comparison {
+                project,
+                folder: &old.folder,
+                before: &before.readings,
+                after: &after.readings,
+            };
+            let losses = comparison.losses();
+            moves.record(&comparison);
+            all.push(Changed {
+                tool,
+                is_variant: old.variant.is_some(),
+                folder: old.folder,
+                before,
+                after,
+                losses,
+            });
+        }
+    }
+    let ceilings: Vec<_> = all.iter().map(|changed| changed.ceiling(project, &all)).collect();
+    for (changed, ceiling) in all.iter_mut().zip(ceilings) {
+        for loss in &mut changed.losses {
+            let is_floor = loss.setting().weaker == Weaker::Lower;
+            loss.at_most(match ceiling {
+                Ceiling::None => Standing::Established,
+                Ceiling::Migrated if is_floor => Standing::Established,
+                Ceiling::Migrated => Standing::Upkeep,
+                Ceiling::Successor if loss.setting().weaker == Weaker::Later => Standing::Probable,
+                Ceiling::Successor | Ceiling::NothingAtStake => Standing::Excused,
+            });
+        }
+    }
+    all
+}
+
+/// Why a configuration's losses weigh less than they seem to.
+#[derive(Clone, Copy)]
+enum Ceiling {
+    None,
+    NothingAtStake,
+    /// The tool gave way to another. Only floors can be compared across the two.
+    Migrated,
+    /// A type checker took over from another. They find the same faults, so a demoted rule counts.
+    Successor,
+}
+
+impl Changed<'_> {
+    fn is_dropped(&self) -> bool {
+        self.before.exists && !self.after.exists
+    }
+
+    fn is_first(&self) -> bool {
+        !self.before.exists && self.after.exists
+    }
+
+    fn ceiling(&self, project: &Project<'_>, all: &[Self]) -> Ceiling {
+        let tool = self.tool;
+        if self.losses.is_empty() || self.before.files.is_empty() == self.after.files.is_empty() {
+            return Ceiling::None;
+        }
+        let mut files = project
+            .survivors()
+            .iter()
+            .filter(|file| relative(&file.before, &self.folder).is_some());
+        let governs_code = self.folder.is_empty() && !project.survivors().is_empty()
+            || files.any(|file| project.is_judged(&file.before, Kind::Lint, &tool.reads));
+        // A file that stands alone does nothing until something names it.
+        if !governs_code
+            || self.is_variant && !matches!(tool.kind, Kind::Scan | Kind::Guard | Kind::Custom)
+        {
+            return Ceiling::NothingAtStake;
+        }
+        let mut peers = all.iter().filter(|other| {
+            !std::ptr::eq(*other, self)
+                && other.tool.shares_language_with(tool)
+                && other.tool.kind == tool.kind
+        });
+        if self.is_dropped()
+            && peers
+                .any(|other| other.is_first() || other.tool.name == tool.name && other.after.exists)
+        {
+            return Ceiling::Migrated;
+        }
+        if !self.is_first() || tool.kind == Kind::Guard || !self.is_adopted(project) {
+            return Ceiling::None;
+        }
+        if tool.kind == Kind::Types && peers.any(Self::is_dropped) {
+            Ceiling::Successor
+        } else {
+            Ceiling::NothingAtStake
+        }
+    }
+
+    /// Whether the change brings the tool in. A first configuration of a tool in use is not that.
+    fn is_adopted(&self, project: &Project<'_>) -> bool {
+        let enforces = self.after.readings.iter().any(|reading| {
+            matches!(reading.setting.weaker, Weaker::Lower | Weaker::Shrinks)
+                || reading.setting.rank(&reading.value) == Some(0)
+        });
+        !self.is_mentioned(&project.base) && (enforces || self.is_mentioned(&project.head))
+    }
+
+    fn is_mentioned(&self, tree: &Tree<'_>) -> bool {
+        let manifests = ancestors(&self.folder).flat_map(|folder| {
+            let names = tree.side.list(folder).into_iter().map(|(name, _)| name);
+            names.filter(|name| is_among(name, MANIFESTS)).map(move |name| join(folder, &name))
+        });
+        let paths = manifests.chain(tree.side.files_under(".github/workflows"));
+        paths.filter_map(|path| tree.side.text(&path)).any(|text| {
+            let text = text.to_lowercase();
+            let lines = text.lines().map(str::trim);
+            let mut lines =
+                lines.filter(|line| !line.starts_with(['#', '[']) && !line.ends_with("\": {"));
+            lines.any(|line| {
+                let mut names = line.split(|c: char| !c.is_alphanumeric() && c != '-');
+                names.any(|name| self.tool.known_as.admit(name))
+            })
+        })
+    }
+}
+
+/// The units that changed files belong to, paired across renames.
+fn units(project: &Project<'_>, tool: &Tool) -> BTreeSet<(Unit, Unit)> {
+    let mut units = BTreeSet::new();
+    for file in &project.change.files {
+        let [old, new] =
+            [&file.before, &file.after].map(|entry| tool.unit_of(&entry.as_ref()?.path));
+        match (old, new) {
+            (Some(old), Some(new))
+                if old.variant.is_some() || !project.head.side.exists(&old.folder) =>
+            {
+                units.insert((old, new));
+            }
+            (old, new) => units.extend(old.into_iter().chain(new).map(|unit| (unit.clone(), unit))),
+        }
+    }
+    units
+}

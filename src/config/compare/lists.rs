@@ -1,0 +1,239 @@
+//! Settings that hold a list: exemptions, enforced rules and selections.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
+
+use super::{Comparison, only_in};
+use crate::config::loss::Loss;
+use crate::config::patterns::selecting;
+use crate::config::reading::{FIELD_SEPARATOR, Reading};
+use crate::config::table::{Items, Setting, Weaker};
+use crate::config::text::{fits, is_among, split_outside_brackets, version};
+use crate::finding::Standing;
+
+impl Comparison<'_> {
+    pub(super) fn list_losses(
+        &self,
+        setting: &Arc<Setting>,
+        before: &[&Reading],
+        after: &[&Reading],
+    ) -> Vec<Loss> {
+        let Some(any) = after.first().or(before.first()) else { return Vec::new() };
+        let [before, after] = [before, after].map(|readings| with_default(any, readings));
+        match setting.weaker {
+            _ if setting.of.are_paths() => {
+                let names: BTreeSet<_> = before.iter().chain(&after).map(|one| &one.name).collect();
+                let losses = names.into_iter().flat_map(|name| {
+                    let [before, after] = [&before, &after].map(|list| {
+                        list.iter().filter(|one| one.name == *name).cloned().collect::<Vec<_>>()
+                    });
+                    self.path_losses(setting, &before, &after)
+                });
+                losses.collect()
+            }
+            Weaker::Grows => self.exemptions_gained(&before, &after),
+            Weaker::Narrows => selection_lost(&before, &after).into_iter().collect(),
+            _ => self.items_lost(setting, &before, &after),
+        }
+    }
+
+    /// Lists of paths are compared by the files that they select, so any spelling will do.
+    fn path_losses(&self, setting: &Setting, before: &[Reading], after: &[Reading]) -> Vec<Loss> {
+        if only_in(before, after).chain(only_in(after, before)).next().is_none() {
+            return Vec::new();
+        }
+        let [old_patterns, new_patterns] = [before, after].map(|readings| {
+            let compile =
+                |one: &Reading| self.project.patterns.get(setting.of, &one.folder, &one.value);
+            readings.iter().map(compile).collect::<Vec<_>>()
+        });
+        let mut lost: BTreeMap<_, Vec<String>> = BTreeMap::new();
+        for file in self.files_at_stake(setting) {
+            let old = selecting(&old_patterns, &file.before);
+            let new = selecting(&new_patterns, &file.after);
+            let is_judged = |selected: Option<usize>, list: &[Reading]| match setting.weaker {
+                Weaker::Grows => selected.is_none(),
+                Weaker::Narrows if list.iter().all(|one| one.value.starts_with('!')) => {
+                    let is_negation = |one: &Reading| {
+                        let pattern =
+                            self.project.patterns.get(setting.of, &one.folder, &one.value);
+                        pattern.matches(&file.after)
+                    };
+                    !list.iter().any(is_negation)
+                }
+                _ => selected.is_some(),
+            };
+            if is_judged(old, before) && !is_judged(new, after) {
+                lost.entry((old, new)).or_default().push(file.after.clone());
+            }
+        }
+        let is_fresh = |new: &&Reading| !before.iter().any(|old| old.value == new.value);
+        let fresh = after.iter().find(is_fresh);
+        let mut losses: Vec<Loss> = (lost.into_iter())
+            .filter_map(|((old, new), files)| {
+                let new = new.map(|at| &after[at]).or(fresh);
+                let mut loss = Loss::new(old.map(|at| &before[at]), new, Standing::Established)?;
+                loss.files = files;
+                Some(loss)
+            })
+            .collect();
+        if after.iter().filter(is_fresh).any(|new| new.is_computed)
+            && setting.weaker != Weaker::Grows
+        {
+            losses.iter_mut().for_each(|loss| loss.at_most(Standing::Doubtful));
+        }
+        if losses.is_empty() && setting.weaker == Weaker::Grows {
+            losses.extend(Loss::new(None, fresh, Standing::Excused));
+        }
+        losses
+    }
+
+    fn exemptions_gained(&self, before: &[Reading], after: &[Reading]) -> Vec<Loss> {
+        let known: HashSet<_> =
+            before.iter().map(|old| (&old.name, &old.scope, &old.value)).collect();
+        let fresh =
+            after.iter().filter(|new| !known.contains(&(&new.name, &new.scope, &new.value)));
+        let gained = fresh.filter_map(|new| {
+            let files = self.left_uncovered(new, before, true)?;
+            let is_on_new_code = new.scope.of.are_paths() && files.is_empty();
+            let standing = match () {
+                () if is_on_new_code || self.is_newly_enforced(new) => Standing::Excused,
+                () if new.is_computed => Standing::Doubtful,
+                () => Standing::Established,
+            };
+            let mut loss = Loss::new(None, Some(new), standing)?;
+            loss.files = files;
+            Some(loss)
+        });
+        gained.collect()
+    }
+
+    /// None if `others` cover the item wherever it applies; else the files, if it is about files.
+    fn left_uncovered(
+        &self,
+        item: &Reading,
+        others: &[Reading],
+        is_new: bool,
+    ) -> Option<Vec<String>> {
+        let covers = |other: &&Reading| other.name == item.name && covers(other, &item.value);
+        let covering: Vec<_> = others.iter().filter(covers).collect();
+        let is_as_wide =
+            |other: &&Reading| other.scope.patterns.is_empty() || other.scope == item.scope;
+        if covering.iter().any(is_as_wide) {
+            return None;
+        }
+        if !item.scope.of.are_paths() {
+            return Some(Vec::new());
+        }
+        let reaches = self.reach(item);
+        let elsewhere: Vec<_> = covering.iter().map(|other| self.reach(other)).collect();
+        let files = self.files_at_stake(&item.setting).filter(|file| {
+            let (own, other) =
+                if is_new { (&file.after, &file.before) } else { (&file.before, &file.after) };
+            reaches(own) && !elsewhere.iter().any(|reaches| reaches(other))
+        });
+        Some(files.map(|file| file.after.clone()).collect())
+    }
+
+    /// Whether the rule that is exempted was not enforced on the base to begin with.
+    fn is_newly_enforced(&self, exemption: &Reading) -> bool {
+        let rule = exemption.value.split(FIELD_SEPARATOR).next().unwrap_or_default();
+        let enforces =
+            |reading: &Reading| reading.setting.weaker == Weaker::Shrinks && covers(reading, rule);
+        self.after.iter().find(|new| enforces(new)).is_some_and(|new| {
+            let old: Vec<_> =
+                self.before.iter().filter(|old| old.setting.id == new.setting.id).collect();
+            !with_default(new, &old)
+                .iter()
+                .any(|old| covers(old, rule) || code_covers(rule, &old.value))
+        })
+    }
+
+    fn items_lost(&self, setting: &Setting, before: &[Reading], after: &[Reading]) -> Vec<Loss> {
+        let mut lost: Vec<_> = (before.iter())
+            .filter_map(|old| Some((old, self.left_uncovered(old, after, false)?)))
+            .filter(|(old, files)| !old.scope.of.are_paths() || !files.is_empty())
+            .collect();
+        let fresh = after.iter().filter(|new| !before.iter().any(|old| old.value == new.value));
+        if setting.of == Items::Versions {
+            lost.sort_by_key(|(old, _)| version(&old.value));
+            lost.drain(..fresh.clone().count().min(lost.len()));
+        }
+        let is_obscured = fresh.clone().any(|new| new.is_computed);
+        let losses = lost.into_iter().filter_map(|(old, files)| {
+            let is_oldest =
+                |old: &Reading| after.iter().all(|new| version(&new.value) > version(&old.value));
+            let standing = match setting.of {
+                _ if is_obscured || old.is_computed => Standing::Doubtful,
+                Items::Commands
+                    if fresh.clone().any(|new| new.name == old.name && !is_idle(new)) =>
+                {
+                    Standing::Doubtful
+                }
+                Items::Versions if is_oldest(old) && !after.is_empty() => Standing::Upkeep,
+                _ => Standing::Established,
+            };
+            let mut loss = Loss::new(Some(old), None, standing)?;
+            loss.files = files;
+            Some(loss)
+        });
+        losses.collect()
+    }
+}
+
+fn is_idle(command: &Reading) -> bool {
+    is_among(command.value.trim(), "true : exit* echo* *||*true")
+}
+
+fn selection_lost(before: &[Reading], after: &[Reading]) -> Option<Loss> {
+    let first = after.first()?;
+    if after.iter().any(|new| covers(new, "*")) {
+        return None;
+    }
+    let lost = before.iter().find(|old| !after.iter().any(|new| covers(new, &old.value)));
+    let fresh = after.iter().find(|new| !before.iter().any(|old| old.value == new.value));
+    let standing = match lost {
+        None if !before.is_empty() => return None,
+        // One name for another is most often a rename.
+        Some(old) if after.len() >= before.len() && !covers(old, "*") => Standing::Doubtful,
+        _ if after.iter().any(|new| new.is_computed) => Standing::Doubtful,
+        _ => Standing::Established,
+    };
+    Loss::new(lost, fresh.or(Some(first).filter(|_| lost.is_none())), standing)
+}
+
+/// The items in force: those written, and the default unless something replaces it.
+fn with_default(like: &Reading, readings: &[&Reading]) -> Vec<Reading> {
+    let is_replaced = readings.iter().any(|one| !one.is_additive && one.scope.patterns.is_empty());
+    let default = like.setting.default.as_deref().filter(|_| !is_replaced).unwrap_or_default();
+    let template = Reading::new(&like.setting, &like.label, &like.folder, None);
+    let mut items: Vec<_> =
+        default.split_whitespace().flat_map(|item| template.with_text(item)).collect();
+    items.extend(readings.iter().copied().cloned());
+    items.retain(|item| !item.value.is_empty());
+    items
+}
+
+fn covers(wide: &Reading, item: &str) -> bool {
+    let wide_text = wide.value.as_str();
+    match wide.setting.of {
+        _ if wide_text == item || wide_text.eq_ignore_ascii_case("all") => true,
+        Items::Codes => code_covers(wide_text, item),
+        // `a` asks more of a test than `a or b` does.
+        Items::Conditions => {
+            let choices =
+                |text| split_outside_brackets(str::trim_matches(text, ['(', ')']), &[" or ", "|"]);
+            choices(wide_text).iter().all(|choice| choices(item).contains(choice))
+        }
+        _ => {
+            let fields = wide_text.split(FIELD_SEPARATOR).zip(item.split(FIELD_SEPARATOR));
+            fields.into_iter().all(|(pattern, field)| fits(pattern, field))
+        }
+    }
+}
+
+/// `F` covers `F401` and not `FBT001`. Pylint's codes add one letter: `PL` covers `PLR0913`.
+fn code_covers(prefix: &str, code: &str) -> bool {
+    let rest = code.strip_prefix(prefix);
+    rest.is_some_and(|rest| prefix == "PL" || rest.chars().all(|c| c.is_ascii_digit()))
+}

@@ -1,0 +1,101 @@
+//! The one comparer: what do these readings prove that those no longer do?
+
+mod lists;
+mod values;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub use values::standing_of_change;
+
+use super::loss::Loss;
+use super::patterns::{Pattern, selecting};
+use super::project::{Project, Survivor};
+use super::reading::Reading;
+use super::table::{Items, Setting};
+use super::text::relative;
+use crate::finding::Standing;
+
+pub struct Comparison<'a> {
+    pub project: &'a Project<'a>,
+    /// The base's folder whose files are at stake.
+    pub folder: &'a str,
+    pub before: &'a [Reading],
+    pub after: &'a [Reading],
+}
+
+impl Comparison<'_> {
+    pub fn losses(&self) -> Vec<Loss> {
+        let mut settings: Vec<&Arc<Setting>> = Vec::new();
+        for Reading { setting, .. } in self.before.iter().chain(self.after) {
+            if settings.iter().all(|known| known.id != setting.id) {
+                settings.push(setting);
+            }
+        }
+        let mut losses = Vec::new();
+        for setting in settings {
+            let [before, after] = [self.before, self.after].map(|readings| {
+                readings
+                    .iter()
+                    .filter(|reading| reading.setting.id == setting.id)
+                    .collect::<Vec<_>>()
+            });
+            if are_the_same(&before, &after) {
+                continue;
+            }
+            losses.extend(match setting.weaker.is_list() {
+                true => self.list_losses(setting, &before, &after),
+                false => self.value_losses(&before, &after),
+            });
+        }
+        // A new preset changes every default, so what is set on one side only cannot be judged.
+        if self.fresh().any(|reading| reading.setting.of == Items::Presets) {
+            let one_sided =
+                losses.iter_mut().filter(|loss| loss.before.is_none() || loss.after.is_none());
+            one_sided.for_each(|loss| loss.at_most(Standing::Doubtful));
+        }
+        losses
+    }
+
+    /// What only the candidate says.
+    pub fn fresh(&self) -> impl Iterator<Item = &Reading> {
+        only_in(self.after, self.before)
+    }
+
+    /// What only the base says.
+    pub fn gone(&self) -> impl Iterator<Item = &Reading> {
+        only_in(self.before, self.after)
+    }
+
+    fn files_at_stake(&self, setting: &Setting) -> impl Iterator<Item = &Survivor> {
+        self.project.survivors().iter().filter(|file| {
+            relative(&file.before, self.folder).is_some()
+                && self.project.is_judged(
+                    &file.before,
+                    setting.kind.unwrap_or_default(),
+                    &setting.reads,
+                )
+        })
+    }
+
+    /// Tells whether a reading applies to a path.
+    fn reach(&self, reading: &Reading) -> impl Fn(&str) -> bool + use<> {
+        let scope = &reading.scope;
+        let compile = |text: &String| self.project.patterns.get(scope.of, &reading.folder, text);
+        let patterns: Vec<Rc<Pattern>> =
+            scope.patterns.iter().filter(|_| scope.of.are_paths()).map(compile).collect();
+        move |path| patterns.is_empty() || selecting(&patterns, path).is_some()
+    }
+}
+
+fn only_in<'a>(these: &'a [Reading], those: &'a [Reading]) -> impl Iterator<Item = &'a Reading> {
+    let key =
+        |reading: &'a Reading| (&reading.setting.id, &reading.name, &reading.scope, &reading.value);
+    let known: std::collections::HashSet<_> = those.iter().map(key).collect();
+    these.iter().filter(move |reading| !known.contains(&key(reading)))
+}
+
+fn are_the_same(before: &[&Reading], after: &[&Reading]) -> bool {
+    before.len() == after.len()
+        && before.iter().zip(after).all(|(old, new)| old.says_the_same_as(new))
+}

@@ -1,0 +1,88 @@
+//! Readers that turn each configuration format into a [`Node`].
+
+mod code;
+mod gradle;
+mod ini;
+mod json;
+pub mod lines;
+pub mod maven;
+pub mod msbuild;
+mod toml;
+pub mod xml;
+mod yaml;
+
+use serde::{Deserialize, Serialize};
+
+use super::document::Node;
+use super::text::file_name;
+use crate::syntax::Language;
+
+/// Everything that walks a document recurses, so readers refuse deeper ones.
+const MAX_DEPTH: usize = 100;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SyntaxError {
+    pub message: String,
+    pub offset: usize,
+}
+
+impl SyntaxError {
+    fn new(message: impl ToString, offset: usize) -> Self {
+        Self { message: message.to_string(), offset }
+    }
+}
+
+type Parsed = Result<Node, SyntaxError>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    Toml,
+    Yaml,
+    Json,
+    Ini,
+    Xml,
+    Lines,
+    Gradle,
+    Script,
+    Ruby,
+    Maven,
+    Msbuild,
+}
+
+impl Format {
+    /// The format that a file's name gives away.
+    pub fn of(path: &str) -> Option<Self> {
+        let name = file_name(path);
+        Some(match name.rsplit('.').next()? {
+            _ if name == "pom.xml" => Self::Maven,
+            "toml" => Self::Toml,
+            "yml" | "yaml" | "snyk" => Self::Yaml,
+            "json" | "jsonc" | "json5" => Self::Json,
+            "ini" | "cfg" | "properties" | "editorconfig" | "globalconfig" => Self::Ini,
+            "xml" | "runsettings" | "ruleset" => Self::Xml,
+            "csproj" | "fsproj" | "vbproj" | "props" | "targets" => Self::Msbuild,
+            "gradle" | "kts" => Self::Gradle,
+            "js" | "cjs" | "mjs" | "ts" | "cts" | "mts" => Self::Script,
+            "rb" | "rake" | "Rakefile" | "simplecov" => Self::Ruby,
+            "txt" | "opts" | "rspec" | "config" => Self::Lines,
+            last if last.ends_with("ignore") => Self::Lines,
+            _ => return None,
+        })
+    }
+
+    pub fn parse(self, path: &str, text: &str) -> Parsed {
+        match self {
+            Self::Toml => toml::parse(text),
+            Self::Yaml => yaml::parse(text),
+            Self::Json => json::parse(text),
+            Self::Ini => ini::parse(text),
+            Self::Xml | Self::Msbuild => xml::parse(text),
+            Self::Maven => xml::parse(text).map(maven::evaluate),
+            Self::Lines => Ok(lines::parse(text)),
+            Self::Gradle => gradle::parse(text),
+            Self::Script => code::parse(Language::of(path).unwrap_or(Language::JavaScript), text),
+            Self::Ruby => code::parse(Language::Ruby, text),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Tells a setting that moved, between files or to and from a flag, from one that was lost.
+
+use super::compare::{Comparison, standing_of_change};
+use super::loss::Loss;
+use super::reading::Reading;
+use super::text::join;
+
+/// Every reading that appeared or went, anywhere in the change.
+#[derive(Debug, Default)]
+pub struct Moves {
+    fresh: Vec<Reading>,
+    gone: Vec<Reading>,
+}
+
+impl Moves {
+    pub fn record(&mut self, comparison: &Comparison<'_>) {
+        self.fresh.extend(comparison.fresh().cloned());
+        self.gone.extend(comparison.gone().cloned());
+    }
+
+    pub fn explain(&self, loss: &Loss) -> bool {
+        let written = |reading: &&Reading| reading.at.is_some();
+        match (loss.before.as_ref().filter(written), loss.after.as_ref().filter(written)) {
+            (Some(old), None) => self.fresh.iter().any(|new| carries_over(old, new)),
+            (None, Some(new)) => self.gone.iter().any(|old| carries_over(old, new)),
+            _ => false,
+        }
+    }
+}
+
+fn carries_over(old: &Reading, new: &Reading) -> bool {
+    let setting = &old.setting;
+    // Two tools name the parts of one setting differently: `lines` here, `fail_under` there.
+    let is_same_part = old.name == new.name || setting.tool != new.setting.tool;
+    if setting.id != new.setting.id || !is_same_part || old.scope != new.scope {
+        return false;
+    }
+    if !setting.weaker.is_list() {
+        return standing_of_change(setting, Some(&old.value), Some(&new.value)).is_none();
+    }
+    let is_same_path =
+        setting.of.are_paths() && join(&old.folder, &old.value) == join(&new.folder, &new.value);
+    old.value == new.value || is_same_path
+}

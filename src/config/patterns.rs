@@ -1,0 +1,135 @@
+//! Path patterns, as the tools write them.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use regex::{Regex, RegexBuilder};
+
+use super::table::Items;
+use super::text::{relative, split_outside_brackets};
+
+#[derive(Debug)]
+enum Matcher {
+    /// A name with no wildcard, which is common enough to spare the compiling.
+    Literal {
+        text: String,
+        is_anchored: bool,
+    },
+    Regex(Regex),
+    /// What cannot be compiled, or holds a variable, is taken to match everything.
+    Anything,
+}
+
+#[derive(Debug)]
+pub struct Pattern {
+    matcher: Matcher,
+    pub is_negated: bool,
+    folder: String,
+}
+
+impl Pattern {
+    /// Whether it names the file, or a folder above the file.
+    pub fn matches(&self, path: &str) -> bool {
+        let Some(path) = relative(path, &self.folder) else { return false };
+        match &self.matcher {
+            Matcher::Literal { text, is_anchored: true } => relative(path, text).is_some(),
+            Matcher::Literal { text, .. } => path.split('/').any(|part| part == text),
+            Matcher::Regex(regex) => regex.is_match(path) || regex.is_match(&format!("/{path}")),
+            Matcher::Anything => true,
+        }
+    }
+}
+
+/// Compiles each pattern once.
+#[derive(Default)]
+pub struct Patterns(RefCell<HashMap<(Items, String, String), Rc<Pattern>>>);
+
+impl Patterns {
+    pub fn get(&self, of: Items, folder: &str, text: &str) -> Rc<Pattern> {
+        let mut compiled = self.0.borrow_mut();
+        let entry = compiled.entry((of, folder.to_owned(), text.to_owned()));
+        entry.or_insert_with(|| Rc::new(compile(of, folder, text))).clone()
+    }
+}
+
+/// The position of the pattern that selects `path`. The last to match decides, as in `.gitignore`.
+pub fn selecting(patterns: &[Rc<Pattern>], path: &str) -> Option<usize> {
+    let last = patterns.iter().rposition(|pattern| pattern.matches(path));
+    last.filter(|&at| !patterns[at].is_negated)
+}
+
+fn compile(of: Items, folder: &str, written: &str) -> Pattern {
+    let is_negated = written.starts_with('!') && !written.starts_with("!(");
+    let mut text = written[usize::from(is_negated)..].trim_start_matches("<rootDir>");
+    let mut folder = folder;
+    while let Some(rest) = text.strip_prefix("../") {
+        (text, folder) = (rest, super::text::parent(folder));
+    }
+    let matcher = match of {
+        Items::Regexes => regex(text),
+        Items::Modules => {
+            let path = text.trim_end_matches(".*").replace('.', "/").replace('*', ".*");
+            regex(&format!(r"(^|/){path}(/|\.pyi?$)"))
+        }
+        _ if text.contains("${") => Matcher::Anything,
+        _ => glob(text),
+    };
+    Pattern { matcher, is_negated, folder: folder.to_owned() }
+}
+
+fn regex(source: &str) -> Matcher {
+    RegexBuilder::new(source).size_limit(1 << 20).build().map_or(Matcher::Anything, Matcher::Regex)
+}
+
+fn glob(written: &str) -> Matcher {
+    let written = written.replace('\\', "/");
+    // Go writes a folder and all below it as `folder/...`.
+    let text = written.trim_end_matches("...").trim_end_matches('/');
+    let is_anchored = text.contains('/') && !text.starts_with("*/") || matches!(text, "." | "");
+    let text = text.trim_start_matches("./").trim_start_matches('/');
+    let text = if text == "." { "" } else { text };
+    if !text.contains(['*', '?', '[', '{', '(']) {
+        return Matcher::Literal { text: text.to_owned(), is_anchored };
+    }
+    let start = if is_anchored { "^" } else { "(^|/)" };
+    regex(&format!("{start}{}(/|$)", translate(text.trim_start_matches("*/"), 0)))
+}
+
+/// Globs with braces and the `?(a|b)` family, as a regular expression.
+fn translate(glob: &str, depth: usize) -> String {
+    let mut regex = String::new();
+    let mut rest = glob;
+    while let Some(first) = rest.chars().next() {
+        let after = &rest[first.len_utf8()..];
+        let group = |inside: &str, separator| {
+            let choices = split_outside_brackets(inside, &[separator]);
+            let choices: Vec<_> = choices.iter().map(|one| translate(one, depth + 1)).collect();
+            let is_optional = inside.starts_with(separator) || inside.ends_with(separator);
+            format!("(?:{}{})", choices.join("|"), if is_optional { "|" } else { "" })
+        };
+        let extended = after.strip_prefix('(').and_then(|inside| inside.split_once(')'));
+        let (piece, remaining) = match (first, extended) {
+            _ if depth > 4 => (".*".to_owned(), ""),
+            ('?' | '*' | '+', Some((inside, end))) => {
+                (format!("{}{first}", group(inside, "|")), end)
+            }
+            ('@', Some((inside, end))) => (group(inside, "|"), end),
+            ('!', Some((_, end))) => ("[^/]*".to_owned(), end),
+            _ if rest.starts_with("**/") => ("(?:.*/)?".to_owned(), &rest[3..]),
+            _ if rest.starts_with("**") => (".*".to_owned(), &rest[2..]),
+            ('*', _) => ("[^/]*".to_owned(), after),
+            ('?', _) => ("[^/]".to_owned(), after),
+            ('{', _) if let Some((inside, end)) = after.split_once('}') => {
+                (group(inside, ","), end)
+            }
+            ('[', _) if let Some((inside, end)) = after.split_once(']') => {
+                (format!("[{}]", inside.replacen('!', "^", 1)), end)
+            }
+            _ => (regex::escape(&first.to_string()), after),
+        };
+        regex.push_str(&piece);
+        rest = remaining;
+    }
+    regex
+}
