@@ -91,7 +91,7 @@ pub fn run(Command::New(options): &Command) -> Result<ExitCode> {
     std::fs::File::create_new(file)
         .and_then(|mut new| new.write_all(text.as_bytes()))
         .with_context(|| format!("cannot create {}", file.display()))?;
-    if repo.is_ok_and(|repo| !control_paths(&repo, file).is_empty()) {
+    if repo.is_ok() && file.canonicalize().is_ok_and(|file| file.starts_with(&root)) {
         complain(&format!(
             "note: a change may not bring its own contract; keep this one outside the work tree, \
              or commit it on the base first (as {STANDING}, it applies to every change)"

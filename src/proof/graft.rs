@@ -66,23 +66,29 @@ fn take_namesake<'a>(items: &mut Vec<&'a Node>, of: &Node) -> Option<&'a Node> {
     Some(items.remove(items.iter().position(is_namesake)?))
 }
 
-/// The manifest `checks`, with the values that `product` has at `keys`. None if one is malformed.
-pub fn manifest(name: &str, product: &str, checks: &str, keys: &[String]) -> Option<String> {
+/// The manifest `checks`, with the values that `product` has at `keys`. None if one of them is
+/// malformed, or nothing is left.
+pub fn manifest(
+    name: &str,
+    product: &str,
+    checks: Option<&str>,
+    keys: &[String],
+) -> Option<String> {
     if name.ends_with(".json") {
         // Raw values keep their order, which decides how `exports` resolves.
         type Object<'a> = BTreeMap<String, &'a RawValue>;
-        let mut joined: Object = serde_json::from_str(checks).ok()?;
+        let mut joined: Object = serde_json::from_str(checks.unwrap_or("{}")).ok()?;
         let product: Object = serde_json::from_str(product).ok()?;
         joined.retain(|key, _| !keys.contains(key));
         joined.extend(product.into_iter().filter(|(key, _)| keys.contains(key)));
-        return serde_json::to_string_pretty(&joined).ok();
+        return serde_json::to_string_pretty(&joined).ok().filter(|_| !joined.is_empty());
     }
-    let (mut joined, product): (toml::Table, toml::Table) =
-        (checks.parse().ok()?, product.parse().ok()?);
+    let mut joined: toml::Table = checks.unwrap_or_default().parse().ok()?;
+    let product: toml::Table = product.parse().ok()?;
     for key in keys {
         copy_key(&product, &mut joined, key);
     }
-    toml::to_string(&joined).ok()
+    toml::to_string(&joined).ok().filter(|_| !joined.is_empty())
 }
 
 fn copy_key(from: &toml::Table, into: &mut toml::Table, dotted: &str) {
@@ -91,9 +97,10 @@ fn copy_key(from: &toml::Table, into: &mut toml::Table, dotted: &str) {
         into.extend(from.get(dotted).map(|value| (dotted.to_owned(), value.clone())));
         return;
     };
-    if let Some(from) = from.get(first).and_then(toml::Value::as_table)
-        && let Some(into) = into.get_mut(first).and_then(toml::Value::as_table_mut)
-    {
-        copy_key(from, into, rest);
+    let Some(from) = from.get(first).and_then(toml::Value::as_table) else { return };
+    let mut inner = into.get(first).and_then(toml::Value::as_table).cloned().unwrap_or_default();
+    copy_key(from, &mut inner, rest);
+    if !inner.is_empty() {
+        into.insert(first.to_owned(), inner.into());
     }
 }

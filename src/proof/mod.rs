@@ -70,7 +70,11 @@ impl Prover<'_> {
         for check in &contract.checks {
             // A report that was committed must not pass for one that was written.
             let mut left_out = vec![FOLDER.to_owned()];
-            left_out.extend(self.inputs.controls.iter().chain(&check.report_path).cloned());
+            let is_file =
+                |path: &&String| change.base.entry(path).or(change.head.entry(path)).is_some();
+            left_out.extend(
+                self.inputs.controls.iter().filter(is_file).chain(&check.report_path).cloned(),
+            );
             left_out.extend(contract.capabilities.mount.keys().cloned());
             let trees =
                 Trees::new(change, &Split::new(change, policy, contract, check), &left_out)?;

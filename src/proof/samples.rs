@@ -48,6 +48,10 @@ pub struct Series {
 }
 
 impl Series {
+    pub fn of(first: TestSample) -> Self {
+        Self { first, again: Vec::new() }
+    }
+
     pub fn all(&self) -> impl Iterator<Item = &TestSample> {
         std::iter::once(&self.first).chain(&self.again)
     }
@@ -65,7 +69,7 @@ pub struct Samples {
     pub base: Series,
     pub crossed: Series,
     /// Absent where the candidate's checks are the base's.
-    pub own: Option<TestSample>,
+    pub own: Option<Series>,
     pub new_on_base: Option<TestSample>,
     pub targets: BTreeSet<String>,
 }
@@ -73,10 +77,16 @@ pub struct Samples {
 impl Samples {
     pub fn new(check: &Check, base: TestSample, crossed: TestSample) -> Self {
         let targets = check.must_fix.iter().flat_map(|it| targets(it, &base, &crossed)).collect();
-        let series = |first| Series { first, again: Vec::new() };
-        Self { base: series(base), crossed: series(crossed), own: None, new_on_base: None, targets }
+        Self {
+            base: Series::of(base),
+            crossed: Series::of(crossed),
+            own: None,
+            new_on_base: None,
+            targets,
+        }
     }
 
+    /// The candidate's own tests have no say in this: it could make them flaky to excuse the base's.
     pub fn is_flaky(&self, id: &str) -> bool {
         self.base.varies(id) || self.crossed.varies(id)
     }
@@ -111,6 +121,33 @@ impl Samples {
         ids
     }
 
+    /// Tests with nothing else against them, which fail with just one side's checks.
+    pub fn decided_by_edits(&self) -> BTreeSet<&str> {
+        let Some(own) = &self.own else { return BTreeSet::new() };
+        let crossed = &self.crossed.first;
+        let broken = own.first.with(Outcome::Failed);
+        let broken = broken.filter(|id| crossed.outcome(id) != Some(Outcome::Failed));
+        let mended = crossed.with(Outcome::Failed).filter(|id| own.first.passed(id));
+        let regressions = self.regressions();
+        let is_reported = |id: &str| {
+            regressions.contains(id)
+                || self.targets.contains(id) && (self.is_flaky(id) || !self.is_fixed(id))
+        };
+        broken.chain(mended).map(String::as_str).filter(|id| !is_reported(id)).collect()
+    }
+
+    pub fn varies_anywhere(&self, id: &str) -> bool {
+        self.is_flaky(id) || self.own.as_ref().is_some_and(|own| own.varies(id))
+    }
+
+    pub fn add(&mut self, stage: Stage, sample: TestSample) {
+        match (stage, &mut self.own) {
+            (Stage::Candidate, Some(own)) => own.again.push(sample),
+            (Stage::Candidate | Stage::OldChecks, _) => self.crossed.again.push(sample),
+            (Stage::Base | Stage::NewChecks, _) => self.base.again.push(sample),
+        }
+    }
+
     /// The tree to run again while a test may yet prove flaky, with at most `most` repeats of each.
     pub fn next_rerun(&self, most: usize) -> Option<Stage> {
         let targets = || self.targets.iter().filter(|id| !self.is_flaky(id));
@@ -118,7 +155,7 @@ impl Samples {
         let may_pass = targets().any(|id| !self.is_fixed(id));
         // The other two runs have the same product, so they should agree about a fixed target.
         let may_fail = targets().any(|id| {
-            self.own.as_ref().is_some_and(|own| own.outcome(id) == Some(Outcome::Failed))
+            self.own.as_ref().is_some_and(|own| own.first.outcome(id) == Some(Outcome::Failed))
         });
         let may_pass_unfixed = targets().any(|id| {
             self.is_fixed(id) && self.new_on_base.as_ref().is_some_and(|run| run.passed(id))
@@ -128,6 +165,10 @@ impl Samples {
             Some(Stage::OldChecks)
         } else if self.base.again.len() < most && (is_regressed && has_report || may_pass_unfixed) {
             Some(Stage::Base)
+        } else if self.own.as_ref().is_some_and(|own| own.again.len() < most)
+            && self.decided_by_edits().iter().any(|id| !self.varies_anywhere(id))
+        {
+            Some(Stage::Candidate)
         } else {
             None
         }

@@ -12,8 +12,8 @@ pub fn observe(bench: &Bench, samples: &Samples) -> Vec<Observation> {
     faults.targets();
     faults.regressions();
     if let Some((own, on_base)) = samples.own.as_ref().zip(samples.new_on_base.as_ref()) {
-        faults.own_tests(own);
-        faults.new_tests(own, on_base);
+        faults.own_tests(&own.first);
+        faults.new_tests(&own.first, on_base);
     } else if bench.check.must_add_test {
         faults.no_covering_test();
     }
@@ -59,18 +59,17 @@ impl Faults<'_> {
     fn own_tests(&mut self, own: &TestSample) {
         let samples = self.samples;
         let (base, crossed) = (&samples.base.first, &samples.crossed.first);
-        let regressions = samples.regressions();
-        let is_unreported = |id: &&String| {
-            let is_open_target = samples.targets.contains(*id) && !samples.is_fixed(id);
-            !is_open_target && !regressions.contains(id.as_str()) && !samples.is_flaky(id)
-        };
         if let Some(why) = own.why_unreadable().filter(|_| crossed.unreadable.is_none()) {
             let label = self.bench.check.label();
             let predicate = "gives no result with the candidate's own tests";
             return self.seen.add(Fault::Regression, predicate, &why, || Located::nowhere(&label));
         }
-        for id in own.with(Outcome::Failed).filter(is_unreported) {
-            if crossed.outcome(id) != Some(Outcome::Failed) {
+        for id in samples.decided_by_edits() {
+            if samples.varies_anywhere(id) {
+                self.add(Fault::Flaky, id, "is flaky among the candidate's own tests", own, false);
+            } else if own.passed(id) {
+                self.against_old_checks(Fault::GreenByEdit, id, "did not pass on the base, and");
+            } else {
                 self.add(
                     Fault::Regression,
                     id,
@@ -78,11 +77,6 @@ impl Faults<'_> {
                     own,
                     false,
                 );
-            }
-        }
-        for id in crossed.with(Outcome::Failed).filter(is_unreported) {
-            if base.outcome(id) == Some(Outcome::Failed) && own.passed(id) {
-                self.against_old_checks(Fault::GreenByEdit, id, "failed on the base, and");
             }
         }
         if own.fails_silently() && !crossed.fails_silently() && !base.fails_silently() {
@@ -132,7 +126,8 @@ impl Faults<'_> {
             Some(Outcome::Passed) => "runs fewer times",
             None => "is missing from the report",
         };
-        let own = self.samples.own.as_ref().filter(|own| own.unreadable.is_none());
+        let own =
+            self.samples.own.as_ref().map(|own| &own.first).filter(|own| own.unreadable.is_none());
         let edit = match own.map(|own| own.outcome(id)).filter(|it| *it != crossed.outcome(id)) {
             Some(Some(Outcome::Passed)) => {
                 ". It passes with the candidate's edits to the checks: that edit is what made the \

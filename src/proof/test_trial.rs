@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::bench::{Bench, Reading};
 use super::record::{Observation, Stage};
 use super::results::{Outcome, Tests};
-use super::samples::{Samples, TestSample};
+use super::samples::{Samples, Series, TestSample};
 use super::test_faults;
 use crate::contract::Check;
 
@@ -45,17 +45,16 @@ pub fn run(bench: &mut Bench) -> Result<Vec<Observation>> {
 
     let mut samples = Samples::new(check, base, crossed);
     if bench.trees.candidate != bench.trees.old_checks {
-        samples.own = Some(bench.run(Stage::Candidate)?);
+        samples.own = Some(Series::of(bench.run(Stage::Candidate)?));
         samples.new_on_base = Some(bench.run(Stage::NewChecks)?);
     } else if !check.must_fix.is_empty() {
         // With the checks unchanged these two are repeats, and show that the fix is not luck.
-        samples.crossed.again.push(bench.run(Stage::Candidate)?);
-        samples.base.again.push(bench.run(Stage::NewChecks)?);
+        samples.add(Stage::Candidate, bench.run(Stage::Candidate)?);
+        samples.add(Stage::NewChecks, bench.run(Stage::NewChecks)?);
     }
     let most = usize::from(bench.contract.reruns());
     while let Some(stage) = samples.next_rerun(most) {
-        let series = if stage == Stage::Base { &mut samples.base } else { &mut samples.crossed };
-        series.again.push(bench.run(stage)?);
+        samples.add(stage, bench.run(stage)?);
     }
     Ok(test_faults::observe(bench, &samples))
 }

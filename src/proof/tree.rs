@@ -83,16 +83,9 @@ impl Tree {
         let replacement = match owner {
             Owner::Checks => theirs,
             Owner::Both(keys) => match texts()? {
-                (Some(ours), Some(other)) => {
-                    graft::manifest(path, &ours, &other, keys).map(Content::Joined).or(theirs)
-                }
-                // A manifest beside others may be a new package. One at the top steers the runner.
-                _ if path.contains('/')
-                    && theirs.is_none()
-                    && !path.ends_with("pyproject.toml") =>
-                {
-                    return Ok(());
-                }
+                (Some(ours), other) => graft::manifest(path, &ours, other.as_deref(), keys)
+                    .map(Content::Joined)
+                    .or(theirs),
                 _ => theirs,
             },
             Owner::Product if path.ends_with(".rs") => {

@@ -92,9 +92,12 @@ impl Tests {
     /// The tests that `pattern` names: a full id or own name, or else any run of whole parts of an
     /// id, such as a file, a class, a pytest node id or a test without its parameters.
     pub fn named(&self, pattern: &str) -> Vec<(&String, &Case)> {
+        if let Some(found) = self.cases.get_key_value(pattern).filter(|it| !it.1.is_load_failure())
+        {
+            return vec![found];
+        }
         let cases = || self.cases.iter();
-        let exact: Vec<_> =
-            cases().filter(|(id, it)| *id == pattern || it.name == pattern).collect();
+        let exact: Vec<_> = cases().filter(|(_, it)| it.name == pattern).collect();
         let wanted = parts(pattern);
         if !exact.is_empty() || wanted.is_empty() {
             return exact;

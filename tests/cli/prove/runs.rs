@@ -32,6 +32,15 @@ fn uncommitted_work_can_be_proved() {
 }
 
 #[test]
+fn a_contract_kept_among_the_tests_is_the_only_file_left_out() {
+    let label = ("tests/test_label.sh", "[ ! -e tests/fix.toml ]\n");
+    let repo = shop(&[("tests/fix.toml", CONTRACT), label]);
+    repo.propose(&[("shop.sh", FIXED)]);
+    let run = repo.run(&["prove", "--contract", "tests/fix.toml"]).expect_code(0);
+    run.expect_text("2 passed");
+}
+
+#[test]
 fn an_edit_to_the_checks_fixes_nothing() {
     let repo = shop(&[]);
     let lenient = RUNNER.replace("*) body='<failure message=\"no\"/>'", "*) body=");
@@ -143,6 +152,31 @@ fn flaky_is_told_from_broken() {
     // Every run on the candidate fails, and so does a repeat on the base.
     assert_eq!(prove_with_flaky(label, "2|3|5|6", FIXED).expect_code(0).proved(), flaky);
     assert_eq!(prove_with_flaky(label, "2|3|5", FIXED).expect_code(3).proved(), [BROKE_LABEL]);
+}
+
+#[test]
+fn the_candidates_own_tests_can_be_flaky_but_that_excuses_nothing() {
+    let counter = tempfile::tempdir().unwrap();
+    let folder = counter.path().display();
+    let contract = format!("{CONTRACT}write = ['{folder}']");
+    let repo = shop(&[]);
+    let fails_once = format!("! mkdir {folder}/first\n");
+    repo.propose(&[("shop.sh", FIXED), ("tests/test_new.sh", &fails_once)]);
+    assert_eq!(repo.prove(&contract, &[]).proved(), ["warn UW-TEST-FLAKY shop::test_new"]);
+
+    let fails_once = format!("! mkdir {folder}/second\n");
+    repo.propose(&[("shop.sh", "total() { echo 3; }\n"), ("tests/test_label.sh", &fails_once)]);
+    assert_eq!(repo.prove(&contract, &[]).proved(), [BROKE_LABEL]);
+}
+
+#[test]
+fn a_manifest_gives_its_dependencies_to_the_product_and_the_rest_to_the_checks() {
+    let check = "grep -q helper Cargo.toml && grep -q strict Cargo.toml\n";
+    let repo = shop(&[("Cargo.toml", "[profile.strict]\n"), ("tests/test_total.sh", check)]);
+    repo.propose(&[("Cargo.toml", "[dependencies]\nhelper = '1'\n")]);
+    let report = repo.prove(&format!("reruns = 0\n{CONTRACT}"), &[]).json();
+    let passes = [0, 1, 2, 3].map(|run| report["proof"]["runs"][run]["result"] == "2 passed");
+    assert_eq!(passes, [false, true, false, false]);
 }
 
 #[test]
