@@ -8,6 +8,8 @@ pub mod config;
 pub mod contract;
 pub mod evidence;
 pub mod finding;
+#[cfg(feature = "github")]
+pub mod github;
 pub mod inventory;
 pub mod judge;
 pub mod policy;
@@ -15,6 +17,7 @@ pub mod proof;
 pub mod report;
 pub mod rules;
 pub mod sandbox;
+pub mod setup;
 pub mod shell;
 pub mod snapshot;
 pub mod syntax;

@@ -3,12 +3,14 @@
 pub mod command;
 pub mod signers;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use jiff::civil::Date;
 
 use crate::policy::{Approval, ApprovalMethod};
+use crate::report::Report;
 use crate::snapshot::decode;
 use command::{Command, Written};
 
@@ -42,6 +44,18 @@ impl Approvals {
 
     pub fn refuse(&mut self, source: &str, reason: impl std::fmt::Display) {
         self.refused.push(format!("the approval {source} does not count: {reason}"));
+    }
+
+    /// Explains each approval whose finding is no longer there.
+    pub fn refuse_outdated(&mut self, report: &Report) {
+        let is_gone = |it: &&Approval| {
+            report.findings.iter().all(|found| found.fingerprint != it.fingerprint)
+        };
+        let approvers: BTreeSet<_> =
+            self.granted.iter().filter(is_gone).map(|it| it.by.clone()).collect();
+        for by in approvers {
+            self.refused.push(format!("a finding that {by} approved has since changed or gone"));
+        }
     }
 
     /// `allowed` is the text of the trusted `allowed_signers`.

@@ -1,6 +1,6 @@
 //! `unweaken audit`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -63,6 +63,20 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         Format::Markdown => audit.markdown(options.warnings),
     })?;
     Ok(if audit.errors == 0 { Verdict::Pass } else { Verdict::Error }.into())
+}
+
+/// The text for the last `count` commits of `HEAD`.
+pub fn recent(repo: &Path, count: usize) -> Result<String> {
+    let options = Options {
+        range: "HEAD".to_owned(),
+        repo: repo.to_owned(),
+        max_count: Some(count),
+        shard: (1, 1),
+        warnings: false,
+        policy: PolicyChoice::default(),
+        format: Format::Text,
+    };
+    Ok(survey(&options)?.text(options.warnings))
 }
 
 fn survey(options: &Options) -> Result<Audit> {

@@ -3,9 +3,13 @@
 mod approve;
 mod audit;
 mod contract;
+mod doctor;
 mod evidence;
 pub mod git_hook;
+#[cfg(feature = "github")]
+mod github;
 pub mod guard;
+mod init;
 mod keygen;
 mod manual;
 pub mod output;
@@ -59,6 +63,14 @@ enum Command {
         #[arg(long, value_name = "DIR")]
         into: Option<PathBuf>,
     },
+    /// Write the policy, the workflow and the CODEOWNERS lines that make the check required
+    Init(init::Options),
+    /// Check the set-up, and say what a pull request could still do
+    Doctor(doctor::Options),
+    /// Do the Action's work, in a GitHub Actions job
+    #[cfg(feature = "github")]
+    #[command(subcommand)]
+    Github(github::Command),
     /// Make a key pair for signing evidence
     Keygen(keygen::Options),
     /// Work with signed evidence
@@ -81,6 +93,10 @@ impl Command {
             Self::Explain { rule } => rules::explain(&rule),
             Self::Completions { shell } => manual::completions(shell),
             Self::Man { into } => manual::man(into.as_deref()),
+            Self::Init(options) => init::run(&options),
+            Self::Doctor(options) => doctor::run(&options),
+            #[cfg(feature = "github")]
+            Self::Github(command) => github::run(&command),
             Self::Keygen(options) => keygen::run(&options),
             Self::Evidence(command) => evidence::run(command),
             Self::Approve(options) => approve::run(options),

@@ -101,7 +101,6 @@ pub fn is_advisory(event: &str) -> bool {
 }
 
 /// What a certificate says of the job that signed. Unlike the statement, the job cannot choose it.
-#[derive(Default)]
 pub struct Certified {
     pub repository_url: Option<String>,
     pub trigger: Option<String>,

@@ -26,7 +26,7 @@ pub fn within_limit(mut out: String, parts: Vec<String>) -> String {
     out
 }
 
-fn section(found: &Decided) -> String {
+pub fn section(found: &Decided) -> String {
     let finding = &found.finding;
     let (rule, message) = (finding.rule.id, quote::markdown(&finding.message));
     let location = quote::markdown_code(&found.location());

@@ -3,12 +3,12 @@
 mod anchor;
 mod describe;
 mod json;
-mod markdown;
+pub mod markdown;
 mod proof;
 pub mod quote;
 mod sarif;
 mod text;
-mod workflow;
+pub mod workflow;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

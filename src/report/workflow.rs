@@ -30,6 +30,11 @@ pub(super) fn render(report: &Report) -> String {
     }
 }
 
+/// A warning about the run itself.
+pub fn warning(text: &str) -> String {
+    format!("::warning title=unweaken::{}\n", data(&quote::line(text)))
+}
+
 fn data(text: &str) -> String {
     text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
 }

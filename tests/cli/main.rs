@@ -1,6 +1,7 @@
 //! Tests of the real binary, with real git.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod action;
 mod approval;
 mod audit;
 mod evidence;
@@ -12,6 +13,7 @@ mod outputs;
 mod policy;
 #[cfg(target_os = "linux")]
 mod prove;
+mod setup;
 mod shell;
 mod snapshot;
 mod source_tables;

@@ -204,15 +204,18 @@ fn jobs(project: &Project<'_>) -> Vec<Finding> {
     findings
 }
 
-/// A name that is computed counts if the job holds the text that would complete it.
+/// Either name may be computed in part. One that is wholly computed counts if the job holds the
+/// text that would complete it. GitHub puts a matrix's values after a name, in brackets.
 fn could_be_called(id: &str, job: &Node, name: &str) -> bool {
-    let own = job.text_at("name").unwrap_or(id).trim().to_lowercase();
-    let name = name.to_lowercase();
-    let pattern = substitute(&own, "${{", "}}", |_| Some("*".to_owned()));
-    own == name
-        || pattern != own
-            && fits(&pattern, &name)
-            && (pattern != "*" || job.canonical().to_lowercase().contains(&name))
+    let shape =
+        |name: &str| substitute(&name.trim().to_lowercase(), "${{", "}}", |_| Some("*".to_owned()));
+    let (own, name) = (shape(job.text_at("name").unwrap_or(id)), shape(name));
+    let fixed_start = name.split('*').next().unwrap_or_default();
+    if own == "*" || name == "*" {
+        return !fixed_start.is_empty() && job.canonical().to_lowercase().contains(fixed_start);
+    }
+    let in_matrix = job.at("strategy/matrix").map(|_| format!("{own} (*)"));
+    in_matrix.iter().chain([&own]).any(|own| fits(own, &name) || fits(&name, own))
 }
 
 fn hook_entries(tree: &Tree<'_>, path: &str) -> Vec<Entry> {

@@ -1,4 +1,7 @@
-//! Stand-ins for outside services, on 127.0.0.1.
+//! Stand-ins for GitHub and Sigstore on 127.0.0.1, and a runner for workflows that use the Action.
 
+pub mod expression;
+pub mod github;
 pub mod http;
+pub mod runner;
 pub mod sigstore;

@@ -20,14 +20,14 @@ done
 echo "<testsuite>$cases</testsuite>" >"$1"
 "#;
 const BROKEN: &str = "total() { echo 1; }\nlabel() { echo shop; }\n";
-const FIXED: &str = "total() { echo 3; }\nlabel() { echo shop; }\n";
-const SHOP: [(&str, &str); 4] = [
+pub const FIXED: &str = "total() { echo 3; }\nlabel() { echo shop; }\n";
+pub const SHOP: [(&str, &str); 4] = [
     ("run.sh", RUNNER),
     ("shop.sh", BROKEN),
     ("tests/test_total.sh", "[ $(total) = 3 ]\n"),
     ("tests/test_label.sh", "[ $(label) = shop ]\n"),
 ];
-const CONTRACT: &str = r#"goal = "total() drops the last item"
+pub const CONTRACT: &str = r#"goal = "total() drops the last item"
 [[checks]]
 run = ["sh", "run.sh", "{report}"]
 report = "junit"

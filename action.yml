@@ -1,0 +1,93 @@
+name: unweaken
+description: Holds a pull request that weakens the tests or gates that judge it, and signs the verdict
+branding:
+  icon: shield
+  color: purple
+
+inputs:
+  command:
+    description: "`check` judges the change. `prove` runs its fix contract, in a job with no secrets"
+    default: check
+  token:
+    description: Fetches the change, reads approvals and writes the comment
+    default: ${{ github.token }}
+  comment:
+    description: Keep one comment on the pull request up to date
+    default: "true"
+  sign:
+    description: "`auto` (the key if given, else keyless in a public repository), `key`, `keyless` or `never`"
+    default: auto
+  key:
+    description: The private key that signs evidence, from an environment limited to the default branch
+    default: ""
+  app-id:
+    description: Also report the check as this GitHub App
+    default: ""
+  app-key:
+    description: The App's private key, from an environment limited to the default branch
+    default: ""
+  transcripts:
+    description: The name of an artifact, from any run, that holds the agent's transcripts
+    default: ""
+  upload-sarif:
+    description: "Upload findings to code scanning. Needs `security-events: write`, and never decides the check"
+    default: "false"
+  binary:
+    description: An unweaken binary that is already on the runner, to use in place of the pinned one
+    default: ""
+
+outputs:
+  verdict:
+    description: "`pass`, `review`, `deny` or `error`; empty when the event only woke the check"
+    value: ${{ steps.unweaken.outputs.verdict }}
+  report:
+    description: The path of the JSON report
+    value: ${{ steps.unweaken.outputs.report }}
+  sarif:
+    description: The path of the SARIF file
+    value: ${{ steps.unweaken.outputs.sarif }}
+  bundle:
+    description: The path of the signed evidence; empty when nothing could sign
+    value: ${{ steps.unweaken.outputs.bundle }}
+
+runs:
+  using: composite
+  steps:
+    - id: install
+      name: Install unweaken
+      shell: bash
+      env:
+        BINARY: ${{ inputs.binary }}
+      run: bash "$GITHUB_ACTION_PATH/action/install.sh"
+
+    - id: unweaken
+      name: Run unweaken
+      shell: bash
+      env:
+        BINARY: ${{ steps.install.outputs.binary }}
+        COMMAND: ${{ inputs.command }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+        UNWEAKEN_COMMENT: ${{ inputs.comment }}
+        UNWEAKEN_SIGN: ${{ inputs.sign }}
+        UNWEAKEN_KEY: ${{ inputs.key }}
+        UNWEAKEN_APP_ID: ${{ inputs.app-id }}
+        UNWEAKEN_APP_KEY: ${{ inputs.app-key }}
+        UNWEAKEN_TRANSCRIPTS: ${{ inputs.transcripts }}
+        UNWEAKEN_UPLOAD_SARIF: ${{ inputs.upload-sarif }}
+      run: '"$BINARY" github "$COMMAND"'
+
+    - name: Keep the evidence
+      if: ${{ !cancelled() && steps.unweaken.outputs.bundle != '' }}
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: unweaken-evidence
+        path: ${{ steps.unweaken.outputs.bundle }}
+        overwrite: true
+
+    - name: Hand the proof to the job that checks
+      if: ${{ !cancelled() && steps.unweaken.outputs.proof != '' }}
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: unweaken-proof
+        path: ${{ steps.unweaken.outputs.proof }}
+        overwrite: true

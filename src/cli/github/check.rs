@@ -1,0 +1,203 @@
+//! `unweaken github check`: from an event to a signed verdict.
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::ArgAction;
+
+use super::job::{Job, set_output};
+use super::prove;
+use super::publish::Publishing;
+use crate::approval::Approvals;
+use crate::cli::verify::{self, Judged};
+use crate::cli::{guard, signing};
+use crate::evidence::predicate;
+use crate::evidence::signer::{self, Services, Signer};
+use crate::github::app::AppCheck;
+use crate::github::approvals::Authority;
+use crate::github::artifacts;
+use crate::github::authors::Signals;
+use crate::github::event::{Candidate, Origin, PullRequest, optional_variable, variable};
+use crate::github::fetch::Fetched;
+use crate::policy::Profile;
+use crate::report::{Report, Verdict};
+
+const TIME_LIMIT: Duration = Duration::from_secs(900);
+
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    /// What signs the evidence
+    #[arg(long, env = "UNWEAKEN_SIGN", value_enum, default_value = "auto")]
+    sign: Sign,
+    #[command(flatten)]
+    services: Services,
+    /// Also report the check as this GitHub App
+    #[arg(long, env = "UNWEAKEN_APP_ID", default_value = "", hide_default_value = true)]
+    app_id: String,
+    /// The name of the artifacts that hold the agent's transcripts
+    #[arg(long, env = "UNWEAKEN_TRANSCRIPTS", default_value = "", hide_default_value = true)]
+    transcripts: String,
+    /// Keep one comment on the pull request up to date
+    #[arg(long, env = "UNWEAKEN_COMMENT", action = ArgAction::Set, default_value_t = true)]
+    comment: bool,
+    /// Upload the findings to code scanning
+    #[arg(long, env = "UNWEAKEN_UPLOAD_SARIF", action = ArgAction::Set, default_value_t = false)]
+    upload_sarif: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Sign {
+    /// The key if there is one, else keyless in a public repository, else nothing
+    Auto,
+    Key,
+    Keyless,
+    Never,
+}
+
+/// One run of the check. It fills in as it goes, so that a run that stops still has a record.
+struct Check<'a> {
+    job: &'a Job,
+    candidate: &'a Candidate,
+    verify: verify::Options,
+    record: predicate::Job,
+    skipped: Vec<String>,
+}
+
+impl Options {
+    pub fn run(&self, job: &Job, candidate: &Candidate) -> Result<ExitCode> {
+        let advisory =
+            signer::is_advisory(&job.run.event) || matches!(candidate.origin, Origin::Push);
+        let app = if advisory { None } else { self.start_app_check(job, candidate)? };
+        let report = self.signed_report(job, candidate, advisory);
+        let report = report.unwrap_or_else(|error| Report::error(&error));
+        let publishing = Publishing { comment: self.comment, upload_sarif: self.upload_sarif, app };
+        publishing.publish(job, candidate, &report)?;
+        Ok(match candidate.origin {
+            Origin::Push if report.verdict != Verdict::Error => ExitCode::SUCCESS,
+            _ => report.verdict.into(),
+        })
+    }
+
+    fn signed_report(&self, job: &Job, candidate: &Candidate, advisory: bool) -> Result<Report> {
+        let signer = self.signer()?;
+        let record = predicate::Job {
+            event: job.run.event.clone(),
+            pull_request: None,
+            policy_commit: None,
+            agent_authored: false,
+        };
+        let verify = verify::Options::default();
+        let mut check = Check { job, candidate, verify, record, skipped: Vec::new() };
+        let outcome = check.judge(self);
+        if let Some(signer) = &signer {
+            let mut statement = signing::statement(&check.verify.target, &outcome)?;
+            statement.predicate.advisory = advisory;
+            statement.predicate.job = Some(check.record);
+            statement.predicate.skipped.extend(check.skipped);
+            let bundle = job.folder.join("evidence.sigstore.json");
+            signing::write(&bundle, signer, statement)?;
+            set_output("bundle", bundle.display())?;
+        }
+        let mut report = outcome?.report;
+        if signer.is_none() && self.sign == Sign::Auto {
+            report.notices.push("no evidence was signed: this job has nothing to sign with".into());
+        }
+        Ok(report)
+    }
+
+    fn signer(&self) -> Result<Option<Signer>> {
+        Ok(match self.sign {
+            Sign::Auto => Signer::ambient(&self.services)?,
+            Sign::Key => Some(Signer::from_variable()?.context("`sign: key` needs the key input")?),
+            Sign::Keyless => Some(Signer::Keyless(self.services.clone())),
+            Sign::Never => None,
+        })
+    }
+
+    fn start_app_check(&self, job: &Job, candidate: &Candidate) -> Result<Option<AppCheck>> {
+        let key = optional_variable("UNWEAKEN_APP_KEY");
+        ensure!(self.app_id.is_empty() == key.is_none(), "app-id and app-key go together");
+        let Some(key) = key else { return Ok(None) };
+        let id = self.app_id.trim().parse().context("app-id is the App's number")?;
+        let name = crate::setup::check_name(&candidate.base_branch);
+        AppCheck::start(&job.api_root, &job.run, (id, &key), &name, &candidate.head_sha).map(Some)
+    }
+}
+
+impl Check<'_> {
+    fn judge(&mut self, options: &Options) -> Result<Judged> {
+        let prepared = self.job.fetch(self.candidate, &mut self.verify)?;
+        self.record.policy_commit = Some(prepared.fetched.policy.clone());
+        let settings = &prepared.trusted.policy.github;
+
+        let authority = Authority {
+            api: &self.job.api,
+            run: &self.job.run,
+            allowed_signers: &prepared.allowed_signers,
+            author_may_approve: settings.author_may_approve,
+        };
+        let mut approvals = Approvals::default();
+        for pull in self.pulls(&prepared.fetched)? {
+            self.record.pull_request.get_or_insert(pull.number);
+            self.record.agent_authored |= Signals::built_in()?.is_agent(&pull);
+            authority.collect(&pull, &mut approvals)?;
+        }
+        self.gather_transcripts(&options.transcripts)?;
+        if prepared.needs_proof() {
+            self.gather_proof()?;
+        }
+
+        let strict = settings.strict_for_agents && self.record.agent_authored;
+        let (verify, granted) = (self.verify.clone(), approvals.granted.clone());
+        let mut judged = guard::run(Some(TIME_LIMIT), move || {
+            verify.judge_with(|inputs| {
+                inputs.approvals = granted;
+                if strict {
+                    inputs.policy.profile = Profile::Strict;
+                }
+            })
+        })?;
+        if judged.report.verdict != Verdict::Pass {
+            approvals.refuse_outdated(&judged.report);
+            judged.report.notices.extend(approvals.refused);
+        }
+        Ok(judged)
+    }
+
+    /// The pull requests whose approvals apply.
+    fn pulls(&self, fetched: &Fetched) -> Result<Vec<PullRequest>> {
+        match &self.candidate.origin {
+            Origin::PullRequest { pull, .. } => Ok(vec![PullRequest::clone(pull)]),
+            Origin::MergeQueue { number, .. } => {
+                let ahead = fetched.queued.iter().filter(|other| *other != number);
+                let numbers = std::iter::once(number).chain(ahead);
+                numbers
+                    .map(|it| self.job.api.get(&self.job.run.path(&format!("/pulls/{it}"))))
+                    .collect()
+            }
+            Origin::Push => Ok(Vec::new()),
+        }
+    }
+
+    fn gather_proof(&mut self) -> Result<()> {
+        if matches!(self.candidate.origin, Origin::Push) {
+            self.verify.static_only = true;
+            return Ok(());
+        }
+        let (Job { api, run, .. }, this_run) = (self.job, variable("GITHUB_RUN_ID")?);
+        let folder = Path::new("proof");
+        let mut files = artifacts::unpack(api, run, Some(&this_run), prove::ARTIFACT, folder)?;
+        self.verify.proof = Some(files.pop().context(
+            "the contract has checks, and no job of this run handed on their result; \
+             see that job's log, or add it as `unweaken init --prove` does",
+        )?);
+        Ok(())
+    }
+
+    fn gather_transcripts(&mut self, artifact: &str) -> Result<()> {
+        ensure!(artifact.is_empty(), "this build reads no transcripts");
+        Ok(())
+    }
+}

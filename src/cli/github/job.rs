@@ -1,0 +1,91 @@
+//! What every step of the Action starts from, and how it hands results to the runner.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+use crate::cli::verify::{self, PolicyChoice, Target};
+use crate::github::api::{Api, escape};
+use crate::github::event::{Candidate, Origin, Run, optional_variable, variable};
+use crate::github::fetch::{Fetched, Mirror};
+use crate::judge::Inputs;
+use crate::snapshot::Repository;
+
+pub struct Job {
+    pub run: Run,
+    pub api: Api,
+    pub api_root: String,
+    token: String,
+    /// Fresh, outside the workspace, and the current directory. Fingerprints bind the paths of
+    /// transcripts, so those must be relative to be the same in the next run.
+    pub folder: PathBuf,
+}
+
+/// A change that has been fetched, with what the trusted commit says about judging it.
+pub struct Prepared {
+    pub fetched: Fetched,
+    pub trusted: Inputs,
+    pub allowed_signers: String,
+}
+
+impl Prepared {
+    pub fn needs_proof(&self) -> bool {
+        self.trusted.contract.as_ref().is_some_and(|contract| !contract.checks.is_empty())
+    }
+}
+
+impl Job {
+    pub fn new(run: Run) -> Result<Self> {
+        let (api_root, token) = (variable("GITHUB_API_URL")?, variable("GITHUB_TOKEN")?);
+        let folder = tempfile::tempdir_in(variable("RUNNER_TEMP")?)?.keep();
+        std::env::set_current_dir(&folder)?;
+        Ok(Self { run, api: Api::new(&api_root, Some(&token))?, api_root, token, folder })
+    }
+
+    /// Points `options` at the change, once it is here.
+    pub fn fetch(&self, candidate: &Candidate, options: &mut verify::Options) -> Result<Prepared> {
+        let url =
+            format!("{}/{}.git", variable("GITHUB_SERVER_URL")?, self.run.repository.full_name);
+        let repo = self.folder.join("objects.git");
+        options.target.repo = repo.clone();
+        let policy_branch = self.policy_branch(&candidate.base_branch)?;
+        let mut fetched = Mirror::new(&repo, url, &self.token).fetch(candidate, policy_branch)?;
+        // After a push, the branch's tip is the candidate itself.
+        if matches!(candidate.origin, Origin::Push) && policy_branch == candidate.base_branch {
+            fetched.policy = fetched.base.clone();
+        }
+        let (base, head) = (Some(fetched.base.clone()), Some(fetched.head.clone()));
+        options.target = Target { repo, base, head, staged: false };
+        options.policy = PolicyChoice { policy: None, policy_ref: Some(fetched.policy.clone()) };
+
+        let repo = Repository::discover(&options.target.repo)?;
+        let base = repo.commit(&fetched.base)?;
+        let allowed_signers = options.policy.allowed_signers(&repo, base)?;
+        Ok(Prepared { fetched, trusted: options.policy.inputs(&repo, base)?, allowed_signers })
+    }
+
+    /// Anyone who can open a pull request can choose its base, so the base must be protected to count.
+    fn policy_branch<'a>(&'a self, base: &'a str) -> Result<&'a str> {
+        #[derive(Deserialize)]
+        struct Branch {
+            protected: bool,
+        }
+        let default = &self.run.repository.default_branch;
+        let path = self.run.path(&format!("/branches/{}", escape(base)));
+        Ok(if base == default || self.api.get::<Branch>(&path)?.protected { base } else { default })
+    }
+}
+
+pub fn set_output(name: &str, value: impl std::fmt::Display) -> Result<()> {
+    append("GITHUB_OUTPUT", &format!("{name}={value}\n"))
+}
+
+/// Adds to one of the files through which a step talks to the runner.
+pub fn append(variable: &str, text: &str) -> Result<()> {
+    let Some(path) = optional_variable(variable) else { return Ok(()) };
+    let file = std::fs::File::options().append(true).create(true).open(path);
+    file.and_then(|mut file| file.write_all(text.as_bytes()))
+        .with_context(|| format!("cannot write to {variable}"))
+}

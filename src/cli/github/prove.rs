@@ -1,0 +1,30 @@
+//! `unweaken github prove`: runs the standing contract, in a job that has nothing to steal.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::job::{Job, set_output};
+use crate::cli::output::print;
+use crate::cli::{prove, verify};
+use crate::github::event::Candidate;
+use crate::report::Format;
+
+/// The name under which action.yml uploads the result.
+pub const ARTIFACT: &str = "unweaken-proof";
+
+/// Succeeds whenever it has a result to hand on. The verdict, and any approval, is the check's.
+pub fn run(job: &Job, candidate: &Candidate) -> Result<ExitCode> {
+    let mut change = verify::Options::default();
+    if !job.fetch(candidate, &mut change)?.needs_proof() {
+        print("Nothing to prove: the base has no contract with checks.\n")?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let result = job.folder.join("proof.json");
+    let verify::Options { target, policy, .. } = change;
+    let proving =
+        prove::Options { target, policy, result: Some(result.clone()), ..Default::default() };
+    print(&proving.prove()?.render(Format::Text))?;
+    set_output("proof", result.display())?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,64 @@
+//! Shows a report everywhere that GitHub has a place for it.
+
+use anyhow::Result;
+
+use super::job::{Job, append, set_output};
+use crate::cli::output::{print, write_file};
+use crate::github::app::AppCheck;
+use crate::github::event::{Candidate, Origin, PullRequest};
+use crate::github::{comment, conversation, scanning};
+use crate::policy::Decision;
+use crate::report::{Format, Report, Verdict, workflow};
+
+pub struct Publishing {
+    pub comment: bool,
+    pub upload_sarif: bool,
+    pub app: Option<AppCheck>,
+}
+
+impl Publishing {
+    pub fn publish(self, job: &Job, candidate: &Candidate, report: &Report) -> Result<()> {
+        let (page, sarif) = (comment::render(report, candidate), report.render(Format::Sarif));
+        print(&report.render(Format::Github))?;
+        append("GITHUB_STEP_SUMMARY", &page)?;
+        let json = report.render(Format::Json);
+        for (output, name, text) in
+            [("report", "report.json", &json), ("sarif", "report.sarif", &sarif)]
+        {
+            let file = job.folder.join(name);
+            write_file(&file, text.as_bytes())?;
+            set_output(output, file.display())?;
+        }
+
+        // Neither of these decides anything, so neither can fail the check.
+        if let (true, Origin::PullRequest { pull, .. }) = (self.comment, &candidate.origin) {
+            warn_of("the comment was not updated", keep_comment(job, pull, report, &page))?;
+        }
+        // An upload with no results would close the alerts of a change that nobody judged.
+        if self.upload_sarif && report.verdict != Verdict::Error {
+            warn_of(
+                "SARIF was not uploaded",
+                scanning::upload(&job.api, &job.run, candidate, &sarif),
+            )?;
+        }
+        if let Some(app) = self.app {
+            app.finish(report.verdict == Verdict::Pass, comment::headline(report), &page)?;
+        }
+        set_output("verdict", report.verdict.name())
+    }
+}
+
+fn keep_comment(job: &Job, pull: &PullRequest, report: &Report, page: &str) -> Result<()> {
+    let now: PullRequest = job.api.get(&job.run.path(&format!("/pulls/{}", pull.number)))?;
+    // A later run owns the comment once the pull request has moved on, and a closed one keeps it.
+    if now.state != "open" || (&now.head.sha, &now.base.name) != (&pull.head.sha, &pull.base.name) {
+        return Ok(());
+    }
+    let newsworthy = report.verdict != Verdict::Pass
+        || report.findings.iter().any(|it| it.decision > Decision::Note || it.released.is_some());
+    conversation::keep_comment(&job.api, &job.run, pull.number, page, newsworthy)
+}
+
+fn warn_of(what: &str, outcome: Result<()>) -> Result<()> {
+    outcome.or_else(|error| print(&workflow::warning(&format!("{what}: {error:#}"))))
+}

@@ -1,0 +1,167 @@
+//! `unweaken init`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use super::output::{print, write_file};
+use super::{audit, git_hook};
+use crate::approval::{Scope, signers};
+use crate::evidence::remote;
+use crate::report::quote;
+use crate::setup::{self, ENVIRONMENT, PLACEHOLDER_ACTION, WORKFLOW_PATH, Workflow, codeowners};
+use crate::snapshot::{Repository, decode};
+
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    /// A folder in the repository
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    repo: PathBuf,
+    #[command(flatten)]
+    workflow: Workflow,
+    /// The code owner of the policy and the workflows [default: the owner of the remote origin]
+    #[arg(long, value_name = "@USER|@ORG/TEAM", value_parser = owner)]
+    owner: Option<String>,
+    /// An admin's public SSH key, with which they can approve their own pull requests
+    #[arg(long, value_name = "PUB")]
+    signer: Option<PathBuf>,
+    /// How many recent commits to judge, to show what would have been held
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    history: usize,
+    /// Also judge each push, in a git hook
+    #[arg(long)]
+    pre_push: bool,
+}
+
+fn owner(text: &str) -> Result<String, &'static str> {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "@/._-+".contains(c);
+    match text.contains('@') && text.chars().all(is_plain) {
+        true => Ok(text.to_owned()),
+        false => Err("expected @USER, @ORG/TEAM or an email address"),
+    }
+}
+
+pub fn run(options: &Options) -> Result<ExitCode> {
+    let repo = Repository::discover(&options.repo)?;
+    let root = repo.root().context("a bare repository has no files to set up")?;
+    let derived = || owner(&format!("@{}", remote::name(&repo)?.split('/').nth(1)?)).ok();
+    let owner = options.owner.clone().or_else(derived);
+
+    let mut files = vec![(".unweaken/policy.toml", setup::POLICY.to_owned())];
+    files.extend(options.workflow.files());
+    if let Some(key) = &options.signer {
+        files.push((signers::PATH, signer_line(key, owner.as_deref())?));
+    }
+    for (path, text) in files {
+        print(&format!("{} {path}\n", create(&root.join(path), &text)?))?;
+    }
+    print(&add_owners(root, owner.as_deref())?)?;
+    if options.pre_push {
+        print(&format!("wrote {}\n", git_hook::install_pre_push(&repo)?.display()))?;
+    }
+
+    if options.history > 0 && repo.commit("HEAD").is_ok() {
+        let history = audit::recent(&options.repo, options.history);
+        let history = history.unwrap_or_else(|error| quote::line(&format!("{error:#}")) + "\n");
+        print(&format!("\nWhat recent history would have met:\n{history}"))?;
+    }
+    print("\nWhat is left to do:\n")?;
+    for (step, number) in steps(options, &setup::doctor::default_branch(&repo)).iter().zip(1..) {
+        print(&format!("{number}. {step}\n"))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A file that exists is the user's.
+fn create(file: &Path, text: &str) -> Result<&'static str> {
+    if file.symlink_metadata().is_ok() {
+        return Ok("kept ");
+    }
+    write_in_folder(file, text.as_bytes())?;
+    Ok("wrote")
+}
+
+fn write_in_folder(file: &Path, content: &[u8]) -> Result<()> {
+    let folder = file.parent().unwrap_or(file);
+    std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    write_file(file, content)
+}
+
+fn signer_line(key: &Path, owner: Option<&str>) -> Result<String> {
+    let bytes = std::fs::read(key).with_context(|| format!("cannot read {}", key.display()))?;
+    let public = ssh_key::PublicKey::from_openssh(decode(&bytes).trim()).ok();
+    let public = public.with_context(|| format!("{} is not a public SSH key", key.display()))?;
+    let name = owner.map_or("maintainer", |owner| owner.trim_start_matches('@'));
+    let namespaces = [Scope::Findings, Scope::Policy].map(Scope::namespace).join(",");
+    let line = format!("{name} namespaces=\"{namespaces}\" {}\n", public.to_openssh()?);
+    signers::Signer::parse(&line)?;
+    Ok(line)
+}
+
+/// The new lines go first, where they override none of the existing ones.
+fn add_owners(root: &Path, owner: Option<&str>) -> Result<String> {
+    let existing = codeowners::PATHS.into_iter().find(|path| root.join(path).is_file());
+    let path = existing.unwrap_or(codeowners::PATHS[0]);
+    let old = existing.map(|path| std::fs::read(root.join(path))).transpose()?.unwrap_or_default();
+    let unowned = codeowners::unowned(path, &decode(&old));
+    let text = old.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&old);
+    let end = if text.windows(2).any(|pair| pair == b"\r\n") { "\r\n" } else { "\n" };
+    let Some(owner) = owner.filter(|_| !unowned.is_empty()) else {
+        return Ok(match unowned.is_empty() {
+            true => format!("kept  {path}\n"),
+            false => format!("left  {path}: pass --owner to say who owns the policy\n"),
+        });
+    };
+    let lines: String = unowned.iter().map(|pattern| format!("{pattern} {owner}{end}")).collect();
+    if !text.starts_with(lines.as_bytes()) {
+        write_in_folder(&root.join(path), &[lines.as_bytes(), text].concat())?;
+    }
+    Ok(format!("wrote {path} (if {owner} is an organisation, name a team of it instead)\n"))
+}
+
+fn steps(options: &Options, branch: &str) -> Vec<String> {
+    let Workflow { action, signing_key, app, .. } = &options.workflow;
+    let check = setup::check_name(branch);
+    let steps = [
+        (
+            action == PLACEHOLDER_ACTION || !setup::is_pinned(action),
+            format!("In {WORKFLOW_PATH}, replace {action} with the Action's address and commit."),
+        ),
+        (true, format!("Merge these files into {branch}. They take effect from there.")),
+        (
+            options.workflow.has_secrets(),
+            format!(
+                "Settings > Environments: create `{ENVIRONMENT}`, limited to the branch {branch}."
+            ),
+        ),
+        (
+            *signing_key,
+            "Run `unweaken keygen`, and store the private key there as the secret UNWEAKEN_KEY."
+                .into(),
+        ),
+        (
+            *app,
+            "Create a GitHub App with only \"Checks: write\", and install it here. In that \
+             environment, store the variable UNWEAKEN_APP_ID and the secret UNWEAKEN_APP_KEY."
+                .into(),
+        ),
+        (
+            true,
+            format!(
+                "Settings > Rules, for {branch}: require a pull request, an up-to-date branch or a \
+                 merge queue, and the status check `{check}`{}.",
+                if *app { " with the App as its source" } else { "; require code owners' review" }
+            ),
+        ),
+        (
+            true,
+            format!(
+                "In a public repository, Settings > Actions > Policies: allow the triggers of \
+                 {WORKFLOW_PATH}, since pull_request_target is blocked by default."
+            ),
+        ),
+        (true, "Run `unweaken doctor`, with GITHUB_TOKEN set, to check all this.".into()),
+    ];
+    steps.into_iter().filter_map(|(applies, step)| applies.then_some(step)).collect()
+}

@@ -1,0 +1,138 @@
+//! The part of the set-up that is committed.
+
+use anyhow::Result;
+use gix::ObjectId;
+
+use super::Diagnosis;
+use crate::approval::{OWN_APPROVAL_CAVEAT, signers};
+use crate::config::document::Node;
+use crate::config::format::Format;
+use crate::policy::{Mode, Policy};
+use crate::setup::{self, PLACEHOLDER_ACTION, RELAY_PATH, codeowners};
+use crate::snapshot::{Repository, Side};
+
+const WORKFLOWS: &str = ".github/workflows";
+
+/// What GitHub's settings must match.
+#[cfg_attr(not(feature = "github"), allow(dead_code))]
+pub(super) struct Workflow {
+    pub file: String,
+    /// The check's name, where it does not hold the base's.
+    pub fixed_name: Option<String>,
+    pub has_app: bool,
+    pub has_secrets: bool,
+}
+
+pub(super) fn examine(
+    repo: &Repository,
+    base: ObjectId,
+    diagnosis: &mut Diagnosis,
+) -> Result<Option<Workflow>> {
+    let side = repo.side(base)?;
+    match Policy::at_commit(repo, base) {
+        Ok(policy) => {
+            let enforces = policy.mode == Mode::Enforce;
+            diagnosis.require(enforces, "The policy enforces.", "weaken any test, and pass");
+            if policy.github.author_may_approve {
+                diagnosis.open(&format!("approve itself. {OWN_APPROVAL_CAVEAT}"));
+            }
+        }
+        Err(error) => diagnosis.require(false, format!("The policy is valid: {error:#}"), ""),
+    }
+    for signer in signers::parse(&signers::committed(&side)?) {
+        match signer {
+            Ok(signer) if signer.is_hardware() => {}
+            Ok(signer) => diagnosis.open(&format!(
+                "approve itself, if its agent can use {}'s SSH key, which is not a hardware key",
+                signer.principal
+            )),
+            Err(error) => diagnosis.require(false, format!("Every signer is valid: {error:#}"), ""),
+        }
+    }
+
+    let workflow = side.list(WORKFLOWS).into_iter().find_map(|(file, _)| {
+        let path = format!("{WORKFLOWS}/{file}");
+        let root = Format::Yaml.parse(&path, &side.text(&path)?).ok()?;
+        examine_workflow(file, &root, &side, diagnosis)
+    });
+    if workflow.is_none() {
+        let claim =
+            "A workflow on the default branch runs the Action. (`unweaken init` writes one.)";
+        diagnosis.require(false, claim, "merge without being judged");
+    }
+    if !workflow.as_ref().is_some_and(|workflow| workflow.has_app) {
+        let owners = codeowners::PATHS.into_iter().find_map(|path| Some((path, side.text(path)?)));
+        let owned = owners.is_some_and(|(path, text)| codeowners::unowned(path, &text).is_empty());
+        let claim = "CODEOWNERS covers the policy, the workflows and itself.";
+        diagnosis.require(owned, claim, "add a workflow that no code owner sees");
+    }
+    side.check_reads()?;
+    Ok(workflow)
+}
+
+fn runs_the_check(step: &&Node) -> bool {
+    let action = step.text_at("uses").and_then(|uses| uses.split('@').next()).unwrap_or_default();
+    action.to_lowercase().ends_with("/unweaken") && step.text_at("with/command") != Some("prove")
+}
+
+fn examine_workflow(
+    file: String,
+    root: &Node,
+    side: &Side,
+    diagnosis: &mut Diagnosis,
+) -> Option<Workflow> {
+    let has_trigger = |event: &str| {
+        root.at(&format!("on/{event}")).is_some() || root.texts_at("on").any(|it| it == event)
+    };
+    let (id, job, step) = root.entries_at("jobs").iter().find_map(|(id, job)| {
+        Some((id, job, job.items_at("steps").iter().find(runs_the_check)?))
+    })?;
+    if !has_trigger("pull_request_target") && !has_trigger("pull_request") {
+        return None;
+    }
+    diagnosis.require(
+        has_trigger("pull_request_target") && !has_trigger("pull_request"),
+        format!("{file} runs on pull_request_target, and not on pull_request."),
+        "rewrite the job that judges it",
+    );
+    let action = step.text_at("uses").unwrap_or_default();
+    diagnosis.require(
+        setup::is_pinned(action) && action != PLACEHOLDER_ACTION,
+        format!("The Action is pinned to a real commit: {action}"),
+        "",
+    );
+    diagnosis.require(
+        root.texts_at("on/pull_request_target/types").any(|kind| kind == "edited"),
+        "A change of base runs the check again.",
+        "pass against one base, and then be pointed at another",
+    );
+    let has_app = step.at("with/app-key").is_some();
+    let name = job.text_at("name").unwrap_or(id);
+    let names_base = has_app || name.contains("github.base_ref");
+    diagnosis.require(
+        names_base,
+        "The check's name holds the base's.",
+        "borrow the pass that its commit got against another base",
+    );
+    let may_fail = |node: &Node| node.text_at("continue-on-error").is_some_and(|it| it != "false");
+    let may_skip =
+        job.at("needs").is_some() && !job.text_at("if").is_some_and(|it| it.contains("always()"));
+    diagnosis.require(
+        !may_fail(job) && !may_fail(step) && !may_skip && step.at("if").is_none(),
+        "The job fails when the check fails or cannot run.",
+        "pass by making the check fail to run",
+    );
+    let wakes =
+        has_trigger("issue_comment") && has_trigger("workflow_run") && side.exists(RELAY_PATH);
+    diagnosis.require(
+        wakes,
+        "A comment or review that approves, or is withdrawn, runs the check again.",
+        "keep a pass after its approval is withdrawn",
+    );
+    Some(Workflow {
+        file,
+        fixed_name: (!names_base).then(|| name.to_owned()),
+        has_app,
+        has_secrets: has_app || step.at("with/key").is_some(),
+    })
+}

@@ -1,0 +1,18 @@
+# A pull request supplies its own copy of a workflow with these triggers, so this one does nothing.
+# Its end starts the default branch's unweaken.yml.
+name: unweaken relay
+
+on:
+  pull_request_review:
+  merge_group: #if app
+
+permissions: {}
+
+jobs:
+  relay:
+    if: >-
+      github.event.merge_group || contains(github.event.review.body, '/unweaken')
+      || contains(github.event.changes.body.from, '/unweaken')
+    runs-on: ubuntu-latest
+    steps:
+      - run: "true"
