@@ -1,0 +1,151 @@
+//! The tables under `policy/frameworks`, read on first use.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use serde::Deserialize;
+
+use super::template::Template;
+use crate::syntax::Language;
+
+/// The lists under `[words]`. The tables say what each one means.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Word {
+    Test, Group, Hook, Lazy, Shared, Subtest,
+    Expect, Should, Filler, Negation, Asserter, Inert, Awaited, Raising,
+    Own, Handle, Namespace, Fail, Skip, Assume, Suppress, Broad,
+    Iterate, Collect, Every, Some, Lossy,
+    Checking, Polling, Waiting, Budget, Spawn, Mock, Stub, Logging, Printing,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Marker {
+    Skip,
+    SkipIf,
+    RunIf,
+    /// Runs only where something that the marker names is so.
+    Needs,
+    Focus,
+    Retry,
+    Wait,
+    Raises,
+    /// Applies further markers where its first argument holds.
+    Conditional,
+    Fixture,
+    FixtureRows,
+    /// Its arguments are one case.
+    Row,
+    /// Its argument lists the cases.
+    Rows,
+    /// Its arguments are the parameters' names, then the cases.
+    NamedRows,
+    /// Its argument names what lists the cases.
+    RowsFrom,
+    /// Its arguments are the values of the parameter that it is on.
+    Column,
+}
+
+pub type Table = HashMap<String, Template>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Vocabulary {
+    /// A condition can only be a boolean, so testing one is an exact check.
+    pub typed: bool,
+    /// A failed call returns an error, which a test has to look at.
+    pub error_values: bool,
+    /// A method can be called without parentheses.
+    pub bare_calls: bool,
+    /// Functions with this prefix are tests.
+    pub test_prefix: Option<String>,
+    /// Only classes with this prefix, or with a base class, hold tests.
+    pub test_class: Option<String>,
+    words: HashMap<Word, Vec<String>>,
+    pub relations: Table,
+    pub assertions: Table,
+    pub predicates: Table,
+    pub placeholders: Table,
+    pub values: Table,
+    markers: HashMap<String, Marker>,
+}
+
+const COMMON: &str = include_str!("../../policy/frameworks/common.toml");
+const OWN: [(Language, &str); 7] = [
+    (Language::Python, include_str!("../../policy/frameworks/python.toml")),
+    (Language::JavaScript, include_str!("../../policy/frameworks/javascript.toml")),
+    (Language::Rust, include_str!("../../policy/frameworks/rust.toml")),
+    (Language::Go, include_str!("../../policy/frameworks/go.toml")),
+    (Language::Java, include_str!("../../policy/frameworks/java.toml")),
+    (Language::CSharp, include_str!("../../policy/frameworks/csharp.toml")),
+    (Language::Ruby, include_str!("../../policy/frameworks/ruby.toml")),
+];
+
+impl Vocabulary {
+    pub fn of(language: Language) -> &'static Self {
+        static LOADED: [OnceLock<Vocabulary>; OWN.len()] = [const { OnceLock::new() }; OWN.len()];
+        let index = OWN.iter().position(|(own, _)| *own == language.family()).unwrap_or_default();
+        LOADED[index].get_or_init(|| Self::read(OWN[index].1).over(Self::read(COMMON)))
+    }
+
+    #[expect(clippy::expect_used, reason = "the tables are embedded, and every fixture reads them")]
+    fn read(text: &str) -> Self {
+        toml::from_str(text).expect("a framework table is valid")
+    }
+
+    fn over(mut self, common: Self) -> Self {
+        for (word, names) in common.words {
+            self.words.entry(word).or_default().extend(names);
+        }
+        let tables = [
+            (&mut self.relations, common.relations),
+            (&mut self.predicates, common.predicates),
+            (&mut self.values, common.values),
+        ];
+        for (own, shared) in tables {
+            shared.into_iter().for_each(|(name, template)| _ = own.entry(name).or_insert(template));
+        }
+        common.markers.into_iter().for_each(|(name, marker)| _ = self.markers.entry(name).or_insert(marker));
+        self
+    }
+
+    fn words(&self, word: Word) -> &[String] {
+        self.words.get(&word).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether the list has `key`, which is already [plain]. An entry may start with `*`.
+    pub fn has(&self, word: Word, key: &str) -> bool {
+        let matches = |known: &String| known == key || known.strip_prefix('*').is_some_and(|end| key.ends_with(end));
+        self.words(word).iter().any(matches)
+    }
+
+    pub fn names(&self, word: Word, name: &str) -> bool {
+        !name.is_empty() && self.has(word, &plain(name))
+    }
+
+    /// Whether an entry of the list occurs anywhere in `name`.
+    pub fn occurs_in(&self, word: Word, name: &str) -> bool {
+        let key = plain(name);
+        self.words(word).iter().any(|known| key.contains(known.as_str()))
+    }
+
+    /// A key in the table may end with `*`.
+    pub fn marker(&self, name: &str) -> Option<Marker> {
+        let key = plain(name);
+        let by_prefix = || {
+            let matches = |known: &str| known.strip_suffix('*').is_some_and(|start| key.starts_with(start));
+            self.markers.iter().find(|(known, _)| matches(known)).map(|(_, marker)| marker)
+        };
+        self.markers.get(key.as_ref()).or_else(by_prefix).copied()
+    }
+}
+
+/// A name as the tables spell it, so that `assertEqual` and `assert_equal` are one entry.
+pub fn plain(name: &str) -> Cow<'_, str> {
+    if name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
+        return Cow::Borrowed(name);
+    }
+    name.chars().filter(|c| !matches!(c, '_' | '!' | '?' | '-')).map(|c| c.to_ascii_lowercase()).collect()
+}
