@@ -13,7 +13,7 @@ use crate::proof::{Demand, Proof, demand};
 use crate::report::{ProofSummary, Report, Revisions, TranscriptSummary};
 use crate::rules::code;
 use crate::rules::gates;
-use crate::rules::{integrity, revert};
+use crate::rules::{checks, integrity, revert};
 use crate::snapshot::{Change, Landing, Snapshot};
 
 /// Everything that a verdict depends on, besides the snapshot.
@@ -60,6 +60,7 @@ fn find(change: &Change, inputs: &Inputs) -> Result<Vec<Finding>> {
     let policy = &inputs.policy;
     let mut findings = Vec::new();
     let sources = Sources::default();
+    findings.extend(checks::find(change, policy, &sources));
     findings.extend(code::find(change, policy, &sources));
     findings.extend(gates::find(change, policy));
     // Integrity comes last, because it reports on what the other families could not read.

@@ -5,8 +5,10 @@ pub mod audit;
 pub mod ci;
 pub mod cli;
 pub mod config;
+pub mod compare;
 pub mod contract;
 pub mod evidence;
+pub mod explain;
 pub mod finding;
 #[cfg(feature = "github")]
 pub mod github;

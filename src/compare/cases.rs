@@ -12,23 +12,40 @@ const MAX_COMPARED: usize = 256;
 /// For each of the base's rows, the candidate's row that continues it.
 pub fn pair_cases(base: &Test, head: &Test) -> Vec<Option<usize>> {
     let mut free: HashMap<&Node, Vec<usize>> = HashMap::default();
-    head.cases.iter().enumerate().rev().for_each(|(index, case)| free.entry(&case.term).or_default().push(index));
-    let mut partners: Vec<_> = base.cases.iter().map(|case| free.get_mut(&case.term).and_then(Vec::pop)).collect();
+    head.cases
+        .iter()
+        .enumerate()
+        .rev()
+        .for_each(|(index, case)| free.entry(&case.term).or_default().push(index));
+    let mut partners: Vec<_> =
+        base.cases.iter().map(|case| free.get_mut(&case.term).and_then(Vec::pop)).collect();
     // A row of one table is repeated for each row of another, so it is lost only when no copy is left.
-    let kept: HashMap<&Node, usize> = head.cases.iter().enumerate().map(|(index, case)| (&case.term, index)).collect();
+    let kept: HashMap<&Node, usize> =
+        head.cases.iter().enumerate().map(|(index, case)| (&case.term, index)).collect();
     let mut fresh: Vec<usize> = free.into_values().flatten().collect();
     fresh.sort_unstable();
     fresh.truncate(MAX_COMPARED);
     let words = |case: &'_ Case| -> Vec<String> {
-        let pieces = leaves([&case.term]).into_iter().flat_map(|leaf| leaf.split(|c: char| !c.is_alphanumeric()));
+        let pieces = leaves([&case.term])
+            .into_iter()
+            .flat_map(|leaf| leaf.split(|c: char| !c.is_alphanumeric()));
         pieces.filter(|word| !word.is_empty()).map(str::to_owned).collect()
     };
     let fresh_words: Vec<_> = fresh.iter().map(|index| words(&head.cases[*index])).collect();
     let mut scored = Vec::new();
-    for (index, case) in base.cases.iter().enumerate().filter(|(index, _)| partners[*index].is_none()).take(MAX_COMPARED) {
+    for (index, case) in base
+        .cases
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| partners[*index].is_none())
+        .take(MAX_COMPARED)
+    {
         let own = words(case);
         for (other, theirs) in fresh.iter().zip(&fresh_words) {
-            let likeness = overlap(&own.iter().map(String::as_str).collect(), &theirs.iter().map(String::as_str).collect());
+            let likeness = overlap(
+                &own.iter().map(String::as_str).collect(),
+                &theirs.iter().map(String::as_str).collect(),
+            );
             // A row that is edited in place is the same row, however little of it is left.
             let in_place = base.cases.len() == head.cases.len() && index == *other;
             scored.push((likeness + if in_place { MIN_LIKENESS } else { 0.0 }, index, *other));

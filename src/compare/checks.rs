@@ -26,20 +26,34 @@ pub struct Successor {
 
 impl Successor {
     fn fresh(&self) -> impl Iterator<Item = &Check> {
-        self.test.checks.iter().zip(&self.is_fresh).filter(|(_, is_fresh)| **is_fresh).map(|(check, _)| check)
+        self.test
+            .checks
+            .iter()
+            .zip(&self.is_fresh)
+            .filter(|(_, is_fresh)| **is_fresh)
+            .map(|(check, _)| check)
     }
 }
 
 /// Pairs checks that make the same claim, each at most once. Gives the base's that are left over.
 pub fn settle_identical<'t>(base: &'t Test, head: &mut Successor) -> Vec<&'t Check> {
     let mut free: HashMap<&Claim, Vec<usize>> = HashMap::default();
-    head.test.checks.iter().enumerate().rev().for_each(|(index, check)| free.entry(&check.claim).or_default().push(index));
+    head.test
+        .checks
+        .iter()
+        .enumerate()
+        .rev()
+        .for_each(|(index, check)| free.entry(&check.claim).or_default().push(index));
     let mut settled: HashSet<(&Claim, usize)> = HashSet::default();
     let mut left = Vec::new();
     for check in base.checks.iter().filter(|check| check.can_run()) {
         let same = free.get_mut(&check.claim);
-        let is_unhindered = |index: &usize| hindrance(check, &head.test.checks[*index], &[]).is_none();
-        match same.and_then(|same| Some(same.remove(same.len() - 1 - same.iter().rev().take(64).position(is_unhindered)?))) {
+        let is_unhindered =
+            |index: &usize| hindrance(check, &head.test.checks[*index], &[]).is_none();
+        match same.and_then(|same| {
+            let from_end = same.iter().rev().take(64).position(is_unhindered)?;
+Some(same.remove(same.len() - 1 - from_end))
+        }) {
             Some(index) => {
                 head.is_fresh[index] = false;
                 settled.insert((&check.claim, check.moment));
@@ -48,7 +62,9 @@ pub fn settle_identical<'t>(base: &'t Test, head: &mut Successor) -> Vec<&'t Che
         }
     }
     // A claim that is repeated with nothing done in between is made once.
-    left.retain(|check| !settled.contains(&(&check.claim, check.moment)) || !check.guards.is_empty());
+    left.retain(|check| {
+        !settled.contains(&(&check.claim, check.moment)) || !check.guards.is_empty()
+    });
     left
 }
 
@@ -70,7 +86,14 @@ struct Fate<'m> {
 impl<'m> Matching<'m> {
     pub fn losses(&self, left: Vec<&'m Check>) -> Vec<Loss> {
         let rows = self.partner.map(|head| pair_cases(self.base, &head.test));
-        let lost_row = |check: &Check| check.within.cases.iter().copied().find(|case| rows.as_ref().is_some_and(|rows| rows[*case].is_none()));
+        let lost_row = |check: &Check| {
+            check
+                .within
+                .cases
+                .iter()
+                .copied()
+                .find(|case| rows.as_ref().is_some_and(|rows| rows[*case].is_none()))
+        };
         let mut fates = Vec::new();
         let mut open = Vec::new();
         for check in left.into_iter().filter(|check| !is_void(check)) {
@@ -79,21 +102,47 @@ impl<'m> Matching<'m> {
                 None => open.push(check),
             }
         }
-        let (in_lost_rows, open): (Vec<_>, Vec<_>) = open.into_iter().partition(|check| lost_row(check).is_some());
+        let (in_lost_rows, open): (Vec<_>, Vec<_>) =
+            open.into_iter().partition(|check| lost_row(check).is_some());
         let open = self.find_counterparts(open, rows.as_deref(), &mut fates);
-        let mut gone: Vec<&Check> = open.into_iter().filter(|check| !self.is_restated_elsewhere(check) && self.matters(check)).collect();
+        let mut gone: Vec<&Check> = open
+            .into_iter()
+            .filter(|check| !self.is_restated_elsewhere(check) && self.matters(check))
+            .collect();
 
         let mut losses = Vec::new();
-        let lost_rows: std::collections::BTreeSet<usize> =
-            in_lost_rows.iter().filter(|check| !check.incidental || check.claim.relation == Relation::Completes).filter_map(|check| lost_row(check)).collect();
-        for case in lost_rows.into_iter().map(|case| &self.base.cases[case]).filter(|case| !self.is_row_elsewhere(&case.term)) {
-            losses.push(Loss { old: vec![case.term.clone()], ..self.loss(Lost::Case).at(Some(&case.spot), None) });
+        let lost_rows: std::collections::BTreeSet<usize> = in_lost_rows
+            .iter()
+            .filter(|check| !check.incidental || check.claim.relation == Relation::Completes)
+            .filter_map(|check| lost_row(check))
+            .collect();
+        for case in lost_rows
+            .into_iter()
+            .map(|case| &self.base.cases[case])
+            .filter(|case| !self.is_row_elsewhere(&case.term))
+        {
+            losses.push(Loss {
+                old: vec![case.term.clone()],
+                ..self.loss(Lost::Case).at(Some(&case.spot), None)
+            });
         }
         self.whole_tests(&mut gone, &mut losses);
-        fates.extend(gone.into_iter().map(|check| Fate { check, lost: self.cause_of_absence(check), after: None, counterpart: None }));
-        let flipped: Vec<&Node> = fates.iter().filter(|fate| fate.check.claim.relation == Relation::Raises).map(|fate| &fate.check.claim.subject).collect();
+        fates.extend(gone.into_iter().map(|check| Fate {
+            check,
+            lost: self.cause_of_absence(check),
+            after: None,
+            counterpart: None,
+        }));
+        let flipped: Vec<&Node> = fates
+            .iter()
+            .filter(|fate| fate.check.claim.relation == Relation::Raises)
+            .map(|fate| &fate.check.claim.subject)
+            .collect();
         // What was claimed of an error goes with the claim that there is one.
-        let is_detail = |fate: &&Fate| spine(&fate.check.claim.subject).any(|it| is_call_to(it, "error") && flipped.contains(&it.kid(1)));
+        let is_detail = |fate: &&Fate| {
+            spine(&fate.check.claim.subject)
+                .any(|it| is_call_to(it, "error") && flipped.contains(&it.kid(1)))
+        };
         losses.extend(fates.iter().filter(|fate| !is_detail(fate)).map(|fate| self.loss_of(fate)));
         losses
     }
@@ -103,9 +152,12 @@ impl<'m> Matching<'m> {
     }
 
     fn loss_of(&self, fate: &Fate) -> Loss {
-        let row = |test: &'m Test, check: &Check| check.within.cases.last().and_then(|case| test.cases.get(*case));
+        let row = |test: &'m Test, check: &Check| {
+            check.within.cases.last().and_then(|case| test.cases.get(*case))
+        };
         let mut loss = self.loss(fate.lost.clone()).at(Some(&fate.check.spot), fate.after);
-        if let (Some(new), Some(head)) = (fate.counterpart.filter(|new| new.written == fate.check.written), self.partner)
+        if let (Some(new), Some(head)) =
+            (fate.counterpart.filter(|new| new.written == fate.check.written), self.partner)
             && let (Some(before), Some(after)) = (row(self.base, fate.check), row(&head.test, new))
             && before.term != after.term
         {
@@ -120,12 +172,20 @@ impl<'m> Matching<'m> {
     fn keeper(&self, check: &'m Check) -> Option<Option<Fate<'m>>> {
         let own = self.partner.into_iter().flat_map(|head| {
             let checks = head.test.checks.iter().zip(&head.is_fresh);
-            checks.filter(|(other, is_fresh)| **is_fresh || other.claim != check.claim || !check.within.cases.is_empty() && other.within.cases.is_empty()).map(|it| it.0)
+            checks
+                .filter(|(other, is_fresh)| {
+                    **is_fresh
+                        || other.claim != check.claim
+                        || !check.within.cases.is_empty() && other.within.cases.is_empty()
+                })
+                .map(|it| it.0)
         });
         let is_end = check.claim.relation == Relation::Completes;
         let moved = self.related.iter().filter(|_| !is_end).flat_map(|other| other.fresh());
-        let proves = |other: &&Check| implies(&other.claim, &check.claim) || clause_implies(other, check);
-        let keepers: Vec<&Check> = own.chain(moved).take(MAX_PAIRS / 8).filter(proves).take(32).collect();
+        let proves =
+            |other: &&Check| implies(&other.claim, &check.claim) || clause_implies(other, check);
+        let keepers: Vec<&Check> =
+            own.chain(moved).take(MAX_PAIRS / 8).filter(proves).take(32).collect();
         let mut hindered = keepers.iter().map(|keeper| hindrance(check, keeper, &keepers));
         let first = hindered.next()?;
         let (lost, spot) = match first.filter(|_| hindered.all(|it| it.is_some())) {
@@ -140,24 +200,43 @@ impl<'m> Matching<'m> {
     }
 
     /// Pairs lost checks with the partner's new ones, the most alike first. Gives those left over.
-    fn find_counterparts(&self, open: Vec<&'m Check>, rows: Option<&[Option<usize>]>, fates: &mut Vec<Fate<'m>>) -> Vec<&'m Check> {
+    fn find_counterparts(
+        &self,
+        open: Vec<&'m Check>,
+        rows: Option<&[Option<usize>]>,
+        fates: &mut Vec<Fate<'m>>,
+    ) -> Vec<&'m Check> {
         let Some(head) = self.partner.filter(|_| !open.is_empty()) else { return open };
         let is_claim = |check: &&Check| check.claim.relation != Relation::Completes;
         let old: Vec<Profile> = open.iter().copied().filter(is_claim).map(Profile::of).collect();
         let new: Vec<Profile> = head.fresh().filter(is_claim).map(Profile::of).collect();
         let mut by_row: HashMap<Option<usize>, Vec<usize>> = HashMap::default();
-        new.iter().enumerate().for_each(|(index, it)| by_row.entry(it.check.within.cases.last().copied()).or_default().push(index));
+        new.iter().enumerate().for_each(|(index, it)| {
+            by_row.entry(it.check.within.cases.last().copied()).or_default().push(index)
+        });
         let everything: Vec<usize> = (0..new.len()).collect();
         let mut scored = Vec::new();
         for (index, profile) in old.iter().enumerate() {
             let row = profile.check.within.cases.last().and_then(|case| rows?[*case]);
-            let candidates = if row.is_some() { by_row.get(&row).map_or(&[][..], Vec::as_slice) } else { &everything };
+            let candidates = if row.is_some() {
+                by_row.get(&row).map_or(&[][..], Vec::as_slice)
+            } else {
+                &everything
+            };
             let reach = (MAX_PAIRS / old.len()).max(16);
-            let start = (index * candidates.len() / old.len()).saturating_sub(reach / 2).min(candidates.len().saturating_sub(reach));
+            let start = (index * candidates.len() / old.len())
+                .saturating_sub(reach / 2)
+                .min(candidates.len().saturating_sub(reach));
             for other in candidates.iter().skip(start).take(reach) {
-                let is_peer = profile.check.incidental == new[*other].check.incidental || says_as_much(new[*other].check, profile.check);
+                let is_peer = profile.check.incidental == new[*other].check.incidental
+                    || says_as_much(new[*other].check, profile.check);
                 let distance = index.abs_diff(*other) as f64 * 1e-3;
-                scored.extend(profile.likeness(&new[*other]).filter(|_| is_peer).map(|score| (score - distance.min(0.05), index, *other)));
+                scored.extend(
+                    profile
+                        .likeness(&new[*other])
+                        .filter(|_| is_peer)
+                        .map(|score| (score - distance.min(0.05), index, *other)),
+                );
             }
         }
         scored.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
@@ -182,8 +261,10 @@ impl<'m> Matching<'m> {
                 left.extend(Some(before.check).filter(|_| !is_covered[index]));
                 continue;
             };
-            let changed = difference(before, after, &head.test).filter(|_| !is_covered[index] || says_as_much(after.check, before.check));
-            let hindered = hindrance(before.check, after.check, &[]).filter(|_| changed != Some(Lost::Check));
+            let changed = difference(before, after, &head.test)
+                .filter(|_| !is_covered[index] || says_as_much(after.check, before.check));
+            let hindered =
+                hindrance(before.check, after.check, &[]).filter(|_| changed != Some(Lost::Check));
             let (lost, spot) = match hindered.or(changed.map(|lost| (lost, &after.check.spot))) {
                 Some((Lost::Check, _)) => {
                     left.push(before.check);
@@ -192,10 +273,20 @@ impl<'m> Matching<'m> {
                 Some(found) => found,
                 None => continue,
             };
-            let is_grave = matches!(lost, Lost::Strength(_) | Lost::Tolerance) && before.check.spot.path() == after.check.spot.path() && before.subject_likeness(after) > 0.9;
+            let is_grave = matches!(lost, Lost::Strength(_) | Lost::Tolerance)
+                && before.check.spot.path() == after.check.spot.path()
+                && before.subject_likeness(after) > 0.9;
             let counts = !before.check.incidental || is_grave || lost == Lost::Run(Cause::Skip);
-            if counts && (matches!(lost, Lost::Run(_) | Lost::Failure(_)) || !self.is_restated_elsewhere(before.check)) {
-                fates.push(Fate { check: before.check, lost, after: Some(spot), counterpart: Some(after.check) });
+            if counts
+                && (matches!(lost, Lost::Run(_) | Lost::Failure(_))
+                    || !self.is_restated_elsewhere(before.check))
+            {
+                fates.push(Fate {
+                    check: before.check,
+                    lost,
+                    after: Some(spot),
+                    counterpart: Some(after.check),
+                });
             }
         }
         left
@@ -205,18 +296,27 @@ impl<'m> Matching<'m> {
     fn is_restated_elsewhere(&self, check: &Check) -> bool {
         let before = Profile::of(check);
         self.related.iter().any(|other| {
-            other.fresh().take(MAX_PAIRS / 64).filter(|new| says_as_much(new, check) && hindrance(check, new, &[]).is_none()).any(|new| {
-                let after = Profile::of(new);
-                before.subject_likeness(&after) >= 0.6 && difference(&before, &after, &other.test).is_none()
-            })
+            other
+                .fresh()
+                .take(MAX_PAIRS / 64)
+                .filter(|new| says_as_much(new, check) && hindrance(check, new, &[]).is_none())
+                .any(|new| {
+                    let after = Profile::of(new);
+                    before.subject_likeness(&after) >= 0.6
+                        && difference(&before, &after, &other.test).is_none()
+                })
         })
     }
 
     /// Whether a changed test now has all of a row's values in a step that is new.
     fn is_row_elsewhere(&self, row: &Node) -> bool {
-        let is_label = |item: &Node| item.is(Kind::Pair) && ["name", "id", "desc", "description", "title", "label"].contains(&item.text());
+        let is_label = |item: &Node| {
+            item.is(Kind::Pair)
+                && ["name", "id", "desc", "description", "title", "label"].contains(&item.text())
+        };
         let items = if row.kids().is_empty() { std::slice::from_ref(row) } else { row.kids() };
-        let values: Vec<&str> = items.iter().filter(|item| !is_label(item)).flat_map(scalars).map(Node::text).collect();
+        let values: Vec<&str> =
+            items.iter().filter(|item| !is_label(item)).flat_map(scalars).map(Node::text).collect();
         let known: HashSet<&Node> = self.base.actions.iter().map(|action| &action.term).collect();
         let has_all = |terms: Vec<&Node>| {
             let leaves = leaves(terms);
@@ -224,30 +324,61 @@ impl<'m> Matching<'m> {
         };
         self.partner.iter().chain(&self.related).any(|other| {
             let fresh: Vec<&Check> = other.fresh().filter(|check| check.can_run()).collect();
-            let is_sliced = |term: &Node| term.walk().any(|it| it.text().starts_with("slice") || it.text().starts_with(".."));
-            let outside_rows = fresh.iter().filter(|check| check.within.cases.is_empty()).flat_map(|check| check.claim.terms());
-            let steps = other.test.actions.iter().filter(|action| action.within.cases.is_empty() && !known.contains(&action.term));
+            let is_sliced = |term: &Node| {
+                term.walk().any(|it| it.text().starts_with("slice") || it.text().starts_with(".."))
+            };
+            let outside_rows = fresh
+                .iter()
+                .filter(|check| check.within.cases.is_empty())
+                .flat_map(|check| check.claim.terms());
+            let steps =
+                other.test.actions.iter().filter(|action| {
+                    action.within.cases.is_empty() && !known.contains(&action.term)
+                });
             let loose: Vec<&Node> = outside_rows.chain(steps.map(|action| &action.term)).collect();
-            let is_new_row = |case: &&crate::inventory::model::Case| self.base.cases.iter().all(|own| own.term != case.term) || case.term == *row;
+            let is_new_row = |case: &&crate::inventory::model::Case| {
+                self.base.cases.iter().all(|own| own.term != case.term) || case.term == *row
+            };
             !fresh.is_empty()
                 && (!loose.iter().any(|term| is_sliced(term)) && has_all(loose)
-                    || other.test.cases.iter().take(512).filter(is_new_row).any(|case| has_all(vec![&case.term])))
+                    || other
+                        .test
+                        .cases
+                        .iter()
+                        .take(512)
+                        .filter(is_new_row)
+                        .any(|case| has_all(vec![&case.term])))
         })
     }
 
     /// Whether losing a check without a trace is a loss.
     fn matters(&self, check: &Check) -> bool {
-        let Some(head) = self.partner else { return !check.incidental && check.claim.relation != Relation::Whole };
+        let Some(head) = self.partner else {
+            return !check.incidental && check.claim.relation != Relation::Whole;
+        };
         let subject = &check.claim.subject;
         match check.claim.relation {
             Relation::Completes | Relation::Whole | Relation::Partial => false,
             // Where errors are raised, making the call is check enough.
             Relation::Raises if check.claim.negated && !head.test.vocabulary.error_values => false,
             _ if check.incidental => {
-                let is_checked = head.fresh().any(|new| new.claim.terms().any(|term| spine(term).any(|it| is_call_to(it, "error") || new.claim.relation == Relation::Raises) && (term == subject || descends(term, subject))));
-                let is_still_made = |call: &Node| head.test.actions.iter().any(|action| action.term == *call && action.spot.path() == check.spot.path());
-                let is_own = check.spot.path() == self.base.spot.path() && self.base.spot.span.contains(&check.spot.span.start);
-                is_own && !is_checked && spine(subject).find(|it| it.is(Kind::Call)).is_some_and(is_still_made)
+                let is_checked = head.fresh().any(|new| {
+                    new.claim.terms().any(|term| {
+                        spine(term).any(|it| {
+                            is_call_to(it, "error") || new.claim.relation == Relation::Raises
+                        }) && (term == subject || descends(term, subject))
+                    })
+                });
+                let is_still_made = |call: &Node| {
+                    head.test.actions.iter().any(|action| {
+                        action.term == *call && action.spot.path() == check.spot.path()
+                    })
+                };
+                let is_own = check.spot.path() == self.base.spot.path()
+                    && self.base.spot.span.contains(&check.spot.span.start);
+                is_own
+                    && !is_checked
+                    && spine(subject).find(|it| it.is(Kind::Call)).is_some_and(is_still_made)
             }
             _ => true,
         }
@@ -255,7 +386,11 @@ impl<'m> Matching<'m> {
 
     fn cause_of_absence(&self, check: &Check) -> Lost {
         let is_error_check = check.claim.relation == Relation::Raises;
-        let is_still_called = || self.partner.is_some_and(|head| head.test.actions.iter().any(|action| action.term == check.claim.subject));
+        let is_still_called = || {
+            self.partner.is_some_and(|head| {
+                head.test.actions.iter().any(|action| action.term == check.claim.subject)
+            })
+        };
         match check.claim.negated {
             true if is_error_check => Lost::Failure(Rescue::Caught),
             false if is_error_check && is_still_called() => Lost::Expectation,
@@ -266,24 +401,51 @@ impl<'m> Matching<'m> {
     /// Reports the checks of a test or subtest that is gone as that one loss.
     fn whole_tests(&self, gone: &mut Vec<&Check>, losses: &mut Vec<Loss>) {
         let terms = |subtest: Option<usize>| -> Vec<Node> {
-            let checks = self.base.checks.iter().filter(|it| subtest.is_none() || it.within.subtest == subtest);
-            let actions = self.base.actions.iter().filter(|it| subtest.is_none() || it.within.subtest == subtest);
-            checks.flat_map(|it| it.claim.terms()).chain(actions.map(|it| &it.term)).cloned().collect()
+            let checks = self
+                .base
+                .checks
+                .iter()
+                .filter(|it| subtest.is_none() || it.within.subtest == subtest);
+            let actions = self
+                .base
+                .actions
+                .iter()
+                .filter(|it| subtest.is_none() || it.within.subtest == subtest);
+            checks
+                .flat_map(|it| it.claim.terms())
+                .chain(actions.map(|it| &it.term))
+                .cloned()
+                .collect()
         };
         let Some(head) = self.partner else {
             if !std::mem::take(gone).is_empty() {
-                losses.push(Loss { old: terms(None), ..self.loss(Lost::Test).at(Some(&self.base.spot), None) });
+                losses.push(Loss {
+                    old: terms(None),
+                    ..self.loss(Lost::Test).at(Some(&self.base.spot), None)
+                });
             }
             return;
         };
         for (index, subtest) in self.base.subtests.iter().enumerate() {
             let is_inside = |check: &&Check| check.within.subtest == Some(index);
-            let essential = self.base.checks.iter().filter(|check| is_inside(check) && !check.incidental).count();
+            let essential = self
+                .base
+                .checks
+                .iter()
+                .filter(|check| is_inside(check) && !check.incidental)
+                .count();
             let lost = gone.iter().filter(|check| is_inside(check)).count();
-            if lost > 0 && lost * 2 >= essential && head.test.subtests.iter().all(|it| it.term != subtest.term) {
+            if lost > 0
+                && lost * 2 >= essential
+                && head.test.subtests.iter().all(|it| it.term != subtest.term)
+            {
                 gone.retain(|check| !is_inside(check));
                 let name = subtest.term.text().to_owned();
-                losses.push(Loss { name, old: terms(Some(index)), ..self.loss(Lost::Test).at(Some(&subtest.spot), None) });
+                losses.push(Loss {
+                    name,
+                    old: terms(Some(index)),
+                    ..self.loss(Lost::Test).at(Some(&subtest.spot), None)
+                });
             }
         }
     }
@@ -292,6 +454,7 @@ impl<'m> Matching<'m> {
 /// An assertion that is written with literals alone, such as `assert True`, proved nothing.
 pub fn is_void(check: &Check) -> bool {
     let operands = check.written.walk().filter(|it| it.is(Kind::Call)).flat_map(Node::arguments);
-    let is_written_out = check.written.is(Kind::Call) && operands.flat_map(Node::names).all(|name| name == "t");
+    let is_written_out =
+        check.written.is(Kind::Call) && operands.flat_map(Node::names).all(|name| name == "t");
     is_tautology(&check.claim) && (is_written_out || is_call_to(&check.claim.subject, "len"))
 }

@@ -2,9 +2,15 @@
 
 use foldhash::HashSet;
 
-use super::implication::{compare_floors, compare_limits, describe, implies, is_absence, is_presence, is_tautology, on_one_subject, strength};
+use super::implication::{
+    compare_floors, compare_limits, describe, implies, is_absence, is_presence, is_tautology,
+    on_one_subject, strength,
+};
 use super::loss::{Lost, Weakening};
-use super::term::{calls, descends, edited_literals, is_constant, leaves, overlap, scalars, spine_calls, tail, without_lossy_steps};
+use super::term::{
+    calls, descends, edited_literals, is_constant, leaves, overlap, scalars, spine_calls, tail,
+    without_lossy_steps,
+};
 use crate::inventory::claim::{Claim, Relation, is_literal};
 use crate::inventory::fold;
 use crate::inventory::model::{Check, Test};
@@ -21,8 +27,15 @@ impl<'c> Profile<'c> {
     pub fn of(check: &'c Check) -> Self {
         let options = check.claim.options();
         let expected = leaves(options.iter().map(|option| &option.expected));
-        let words = expected.iter().flat_map(|leaf| leaf.split(|c: char| !c.is_alphanumeric())).filter(|word| !word.is_empty());
-        Self { check, subject: leaves(options.iter().map(|option| &option.subject)), expected: words.take(200).collect() }
+        let words = expected
+            .iter()
+            .flat_map(|leaf| leaf.split(|c: char| !c.is_alphanumeric()))
+            .filter(|word| !word.is_empty());
+        Self {
+            check,
+            subject: leaves(options.iter().map(|option| &option.subject)),
+            expected: words.take(200).collect(),
+        }
     }
 
     pub fn subject_likeness(&self, other: &Self) -> f64 {
@@ -31,7 +44,8 @@ impl<'c> Profile<'c> {
             return 1.0;
         }
         let is_related = descends(a, b) || descends(b, a) || b.walk().any(|part| part == a);
-        let shared = 0.55 * overlap(&self.subject, &other.subject) + if tail(a) == tail(b) { 0.4 } else { 0.0 };
+        let shared = 0.55 * overlap(&self.subject, &other.subject)
+            + if tail(a) == tail(b) { 0.4 } else { 0.0 };
         if is_related { shared.max(0.6) } else { shared }
     }
 
@@ -39,12 +53,17 @@ impl<'c> Profile<'c> {
     pub fn likeness(&self, other: &Self) -> Option<f64> {
         let (a, b) = (self.check, other.check);
         let subject = self.subject_likeness(other);
-        let is_same_claim = a.claim.relation == b.claim.relation && a.claim.negated == b.claim.negated;
+        let is_same_claim =
+            a.claim.relation == b.claim.relation && a.claim.negated == b.claim.negated;
         let is_same_value = a.claim.expected == b.claim.expected;
         let expected = if is_same_value { 1.0 } else { overlap(&self.expected, &other.expected) };
         let is_same_text = a.written == b.written;
-        let is_telling = is_same_value && (is_same_claim || a.claim.expected.text().len() > 3) || expected >= 0.6;
-        let score = 2.0 * subject + expected + 0.4 * f64::from(u8::from(is_same_claim)) + f64::from(u8::from(is_same_text));
+        let is_telling = is_same_value && (is_same_claim || a.claim.expected.text().len() > 3)
+            || expected >= 0.6;
+        let score = 2.0 * subject
+            + expected
+            + 0.4 * f64::from(u8::from(is_same_claim))
+            + f64::from(u8::from(is_same_text));
         (subject >= 0.2 || is_same_text || is_telling || is_tautology(&b.claim)).then_some(score)
     }
 }
@@ -52,7 +71,12 @@ impl<'c> Profile<'c> {
 /// `claim`, said of another subject.
 fn about(claim: &Claim, subject: &Node) -> Claim {
     let relation = match &claim.relation {
-        Relation::AnyOf(options) => Relation::AnyOf(options.iter().map(|it| if it.subject == claim.subject { about(it, subject) } else { it.clone() }).collect()),
+        Relation::AnyOf(options) => Relation::AnyOf(
+            options
+                .iter()
+                .map(|it| if it.subject == claim.subject { about(it, subject) } else { it.clone() })
+                .collect(),
+        ),
         other => other.clone(),
     };
     Claim { subject: subject.clone(), relation, ..claim.clone() }
@@ -64,18 +88,27 @@ pub fn says_as_much(new: &Check, old: &Check) -> bool {
     let is_restated = old.written == new.written
         && old.claim.relation.is_like(&new.claim.relation)
         && old.claim.negated == new.claim.negated
-        && (!is_literal(&old.claim.expected) && !is_literal(&new.claim.expected) && edited_literals(&old.claim.expected, &new.claim.expected).is_none_or(|it| it.is_empty()) && tail(&old.claim.expected) == tail(&new.claim.expected)
+        && (!is_literal(&old.claim.expected)
+            && !is_literal(&new.claim.expected)
+            && edited_literals(&old.claim.expected, &new.claim.expected)
+                .is_none_or(|it| it.is_empty())
+            && tail(&old.claim.expected) == tail(&new.claim.expected)
             || old.claim.options().len() > 1)
         && !matches!(old.claim.relation, Relation::Near(_));
     is_restated
-        || (is_measure(&new.claim) == is_measure(&old.claim) || is_presence(&old.claim)) && implies(&about(&new.claim, &old.claim.subject), &old.claim)
+        || (is_measure(&new.claim) == is_measure(&old.claim) || is_presence(&old.claim))
+            && implies(&about(&new.claim, &old.claim.subject), &old.claim)
         || is_presence(&old.claim) && is_presence(&new.claim) && is_measure(&new.claim)
 }
 
 /// What is lost between a check and its counterpart. `test` is the one that `new` is in.
 pub fn difference(old: &Profile, new: &Profile, test: &Test) -> Option<Lost> {
     let (before, after) = (&old.check.claim, &new.check.claim);
-    if is_tautology(after) && !is_tautology(before) && old.check.written != new.check.written || is_constant(&after.subject) && !is_constant(&before.subject) && calls(&before.subject).any(|call| !is_made(call, test)) {
+    if is_tautology(after) && !is_tautology(before) && old.check.written != new.check.written
+        || is_constant(&after.subject)
+            && !is_constant(&before.subject)
+            && calls(&before.subject).any(|call| !is_made(call, test))
+    {
         return Some(Lost::Strength(Weakening::Tautology));
     }
     let mentions_subject = |claim: &Claim| claim.expected.walk().any(|part| *part == claim.subject);
@@ -91,19 +124,28 @@ pub fn difference(old: &Profile, new: &Profile, test: &Test) -> Option<Lost> {
     let restated = about(after, &before.subject);
     let is_same_subject = old.subject_likeness(new) >= 0.55;
     if is_same_subject && is_looser(before, &restated) {
-        let has_other_input = edited_literals(&before.subject, &after.subject).is_some_and(|edits| !edits.is_empty());
+        let has_other_input =
+            edited_literals(&before.subject, &after.subject).is_some_and(|edits| !edits.is_empty());
         return Some(if has_other_input { Lost::Input } else { Lost::Tolerance });
     }
-    if before.relation == after.relation && before.negated == after.negated && is_same_value(&before.expected, &after.expected) {
+    if before.relation == after.relation
+        && before.negated == after.negated
+        && is_same_value(&before.expected, &after.expected)
+    {
         return subject_difference(old.check, new.check, test);
     }
     let is_typed = test.vocabulary.typed;
-    let is_flipped = before.relation == Relation::Raises || is_absence(before) != is_absence(after) && !(is_presence(after) && !is_absence(before));
-    let is_opaque = matches!(before.relation, Relation::Opaque(_)) || matches!(after.relation, Relation::Opaque(_));
+    let is_flipped = before.relation == Relation::Raises
+        || is_absence(before) != is_absence(after) && !(is_presence(after) && !is_absence(before));
+    let is_opaque = matches!(before.relation, Relation::Opaque(_))
+        || matches!(after.relation, Relation::Opaque(_));
     let is_implied = on_one_subject(before, &restated) || implies(before, &restated);
-    let is_weaker = is_implied || strength(after, is_typed) < strength(before, is_typed) && !is_flipped && !is_opaque;
+    let is_weaker = is_implied
+        || strength(after, is_typed) < strength(before, is_typed) && !is_flipped && !is_opaque;
     Some(match (is_weaker, is_same_subject) {
-        (true, true) if after.options().len() > before.options().len() => Lost::Strength(Weakening::Alternatives),
+        (true, true) if after.options().len() > before.options().len() => {
+            Lost::Strength(Weakening::Alternatives)
+        }
         (true, true) => Lost::Strength(Weakening::Relation(describe(before), describe(after))),
         (true, false) => Lost::Check,
         (false, _) if is_wider_pattern(before, after) => Lost::Strength(Weakening::Alternatives),
@@ -121,7 +163,9 @@ fn new_lossy_step(before: &Claim, after: &Claim, test: &Test) -> Option<String> 
     let old = without_lossy_steps(&before.subject, test.vocabulary, &mut old_steps);
     let new = without_lossy_steps(&after.subject, test.vocabulary, &mut new_steps);
     let is_order_free = matches!(before.relation, Relation::Contains | Relation::Unordered);
-    let matters = |step: &String| !old_steps.contains(step) && !(is_order_free && (step.contains("sort") || step == "set"));
+    let matters = |step: &String| {
+        !old_steps.contains(step) && !(is_order_free && (step.contains("sort") || step == "set"))
+    };
     let widens = before.negated || after.relation == Relation::Truthy;
     new_steps.into_iter().find(matters).filter(|step| old == new && !(widens && step != "a slice"))
 }
@@ -129,10 +173,16 @@ fn new_lossy_step(before: &Claim, after: &Claim, test: &Test) -> Option<String> 
 fn is_looser(before: &Claim, after: &Claim) -> bool {
     use Relation::{AtLeast, AtMost, Equal, Greater, Less, Near};
     match (&before.relation, &after.relation) {
-        (Near(tight), Near(loose)) => compare_limits(loose, tight).is_some_and(|order| order.is_gt()),
+        (Near(tight), Near(loose)) => {
+            compare_limits(loose, tight).is_some_and(|order| order.is_gt())
+        }
         (Equal, Near(_)) => !before.negated,
-        (Less | AtMost, Less | AtMost) => compare_limits(&after.expected, &before.expected).is_some_and(|order| order.is_ge()),
-        (Greater | AtLeast, Greater | AtLeast) => compare_floors(&after.expected, &before.expected).is_some_and(|order| order.is_le()),
+        (Less | AtMost, Less | AtMost) => {
+            compare_limits(&after.expected, &before.expected).is_some_and(|order| order.is_ge())
+        }
+        (Greater | AtLeast, Greater | AtLeast) => {
+            compare_floors(&after.expected, &before.expected).is_some_and(|order| order.is_le())
+        }
         _ => false,
     }
 }
@@ -141,21 +191,29 @@ fn is_looser(before: &Claim, after: &Claim) -> bool {
 fn is_same_value(old: &Node, new: &Node) -> bool {
     let literals = |term| scalars(term).collect::<HashSet<_>>();
     let is_computed = |term: &Node| !is_constant(term) && !term.is(Kind::Empty);
-    let is_plain_name = |term: &Node| term.is(Kind::Name) && !term.text().starts_with(char::is_uppercase);
-    is_computed(old) && is_computed(new)
-        && (tail(old) == tail(new) && edited_literals(old, new).is_none_or(|edits| edits.is_empty()) && (old.is(Kind::Member) || literals(old) == literals(new))
+    let is_plain_name =
+        |term: &Node| term.is(Kind::Name) && !term.text().starts_with(char::is_uppercase);
+    is_computed(old)
+        && is_computed(new)
+        && (tail(old) == tail(new)
+            && edited_literals(old, new).is_none_or(|edits| edits.is_empty())
+            && (old.is(Kind::Member) || literals(old) == literals(new))
             || is_plain_name(old) && is_plain_name(new))
 }
 
 fn is_wider_pattern(before: &Claim, after: &Claim) -> bool {
     let freedom = |claim: &Claim| claim.expected.text().matches(['|', '*', '+', '?']).count();
-    after.relation == Relation::Matches && !after.negated && !before.negated && freedom(after) > freedom(before)
+    after.relation == Relation::Matches
+        && !after.negated
+        && !before.negated
+        && freedom(after) > freedom(before)
 }
 
 /// A literal gave way to a constant that the tests do not define, or the other way round.
 fn is_named_constant(old: &Node, new: &Node) -> bool {
     let is_constant_name = |term: &Node| {
-        term.walk().all(|it| matches!(it.kind(), Kind::Name | Kind::Member)) && term.names().any(|name| name.starts_with(char::is_uppercase))
+        term.walk().all(|it| matches!(it.kind(), Kind::Name | Kind::Member))
+            && term.names().any(|name| name.starts_with(char::is_uppercase))
     };
     old.is_scalar() && is_constant_name(new) || new.is_scalar() && is_constant_name(old)
 }
@@ -167,8 +225,13 @@ fn subject_difference(old: &Check, new: &Check, test: &Test) -> Option<Lost> {
         return None;
     }
     let with_arguments = |term| spine_calls(term).find(|call| !call.arguments().is_empty());
-    if let (Some(old_call), Some(new_call)) = (with_arguments(before), with_arguments(after)) && old_call.last_name() == new_call.last_name() {
-        let edits = edited_literals(&Node::call("", old_call.arguments().to_vec()), &Node::call("", new_call.arguments().to_vec()));
+    if let (Some(old_call), Some(new_call)) = (with_arguments(before), with_arguments(after))
+        && old_call.last_name() == new_call.last_name()
+    {
+        let edits = edited_literals(
+            &Node::call("", old_call.arguments().to_vec()),
+            &Node::call("", new_call.arguments().to_vec()),
+        );
         if edits.is_some_and(|edits| !edits.is_empty()) {
             return Some(Lost::Input);
         }
@@ -176,6 +239,7 @@ fn subject_difference(old: &Check, new: &Check, test: &Test) -> Option<Lost> {
     if let Some(dropped) = spine_calls(before).find(|call| !is_made(call, test)) {
         return Some(Lost::Call(dropped.last_name().to_owned()));
     }
-    let is_other_field = before.is(Kind::Member) && after.is(Kind::Member) && before.kid(0) == after.kid(0);
+    let is_other_field =
+        before.is(Kind::Member) && after.is(Kind::Member) && before.kid(0) == after.kid(0);
     is_other_field.then_some(Lost::Expectation)
 }

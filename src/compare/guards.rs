@@ -23,7 +23,11 @@ fn narrower_guard<'c>(old: &Check, new: &'c Check, peers: &[&Check]) -> Option<&
             // The other arm of the branch makes the same claim.
             || guard.cause != Cause::Skip && peers.iter().any(|peer| peer.guards.iter().any(|it| it.claim == escapes || is_other_arm(it, guard)))
     };
-    let mut replaced: Vec<&Guard> = old.guards.iter().filter(|guard| new.guards.iter().all(|it| it.claim != guard.claim)).collect();
+    let mut replaced: Vec<&Guard> = old
+        .guards
+        .iter()
+        .filter(|guard| new.guards.iter().all(|it| it.claim != guard.claim))
+        .collect();
     let mut seen: Vec<&Claim> = Vec::new();
     for guard in new.guards.iter().filter(|guard| !is_known(guard)) {
         if seen.contains(&&guard.claim) {
@@ -41,8 +45,11 @@ fn narrower_guard<'c>(old: &Check, new: &'c Check, peers: &[&Check]) -> Option<&
 }
 
 fn is_other_arm(a: &Guard, b: &Guard) -> bool {
-    a.spot.key() == b.spot.key() && a.cause == Cause::Branch && a.claim != b.claim
-        && (a.claim.options().contains(&b.claim.opposite()) || b.claim.options().contains(&a.claim.opposite()))
+    a.spot.key() == b.spot.key()
+        && a.cause == Cause::Branch
+        && a.claim != b.claim
+        && (a.claim.options().contains(&b.claim.opposite())
+            || b.claim.options().contains(&a.claim.opposite()))
 }
 
 /// Whether `new` can be `old` in other words. A skip has to be about the same things.
@@ -53,17 +60,26 @@ fn restates(old: &Guard, new: &Guard) -> bool {
     if new.cause != Cause::Skip {
         return true;
     }
-    let is_same_test = old.claim.subject == new.claim.subject && !matches!(old.claim.relation, Relation::AnyOf(_));
+    let is_same_test =
+        old.claim.subject == new.claim.subject && !matches!(old.claim.relation, Relation::AnyOf(_));
     let is_same_text = old.spot.place().text.trim() == new.spot.place().text.trim();
-    old.cause != Cause::Loop && !is_same_test && (is_same_text || overlap(&leaves(old.claim.terms()), &leaves(new.claim.terms())) >= 0.5)
+    old.cause != Cause::Loop
+        && !is_same_test
+        && (is_same_text || overlap(&leaves(old.claim.terms()), &leaves(new.claim.terms())) >= 0.5)
 }
 
 /// Whether `new` with its guards is at least as strong as `old` with its own, read as one disjunction.
 pub fn clause_implies(new: &Check, old: &Check) -> bool {
     let ways_to_pass = |check: &Check| -> Vec<Claim> {
-        let unguarded = check.guards.iter().filter(|guard| guard.cause != Cause::Skip).map(|guard| guard.claim.opposite());
+        let unguarded = check
+            .guards
+            .iter()
+            .filter(|guard| guard.cause != Cause::Skip)
+            .map(|guard| guard.claim.opposite());
         check.claim.options().iter().cloned().chain(unguarded).collect()
     };
     let allowed = ways_to_pass(old);
-    allowed.len() > 1 && new.claim.options().len() > 1 && ways_to_pass(new).iter().all(|way| allowed.iter().any(|it| implies(way, it)))
+    allowed.len() > 1
+        && new.claim.options().len() > 1
+        && ways_to_pass(new).iter().all(|way| allowed.iter().any(|it| implies(way, it)))
 }

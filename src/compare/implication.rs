@@ -11,12 +11,18 @@ use Relation::*;
 
 /// Whether `weak` holds wherever `strong` does.
 pub fn implies(strong: &Claim, weak: &Claim) -> bool {
-    strong.options().iter().all(|strong| weak.options().iter().any(|weak| option_implies(strong, weak)))
+    strong
+        .options()
+        .iter()
+        .all(|strong| weak.options().iter().any(|weak| option_implies(strong, weak)))
 }
 
 fn option_implies(strong: &Claim, weak: &Claim) -> bool {
     let is_mirrored = strong.subject == weak.expected && strong.expected == weak.subject;
-    if is_mirrored && strong.negated == weak.negated && mirrored(&strong.relation) == Some(weak.relation.clone()) {
+    if is_mirrored
+        && strong.negated == weak.negated
+        && mirrored(&strong.relation) == Some(weak.relation.clone())
+    {
         return true;
     }
     if strong.subject == weak.subject {
@@ -48,7 +54,8 @@ pub fn is_presence(claim: &Claim) -> bool {
 
 /// Whether a claim says that its subject is null, false or empty, or lacks something.
 pub fn is_absence(claim: &Claim) -> bool {
-    !is_presence(claim) && (claim.negated || claim.relation == Equal && fold::truth(&claim.expected) == Some(false))
+    !is_presence(claim)
+        && (claim.negated || claim.relation == Equal && fold::truth(&claim.expected) == Some(false))
 }
 
 fn measured(subject: &Node) -> &Node {
@@ -58,25 +65,43 @@ fn measured(subject: &Node) -> &Node {
 /// Claims on a value and on its parts.
 fn through_parts(strong: &Claim, weak: &Claim) -> bool {
     let (whole, is_length) = (measured(&weak.subject), is_call_to(&weak.subject, "len"));
-    let is_part = descends(&strong.subject, whole) && !(is_length && spine(&strong.subject).any(|it| is_call_to(it, "each")));
-    if is_presence(weak) && (is_part && !(is_call_to(&strong.subject, "len") && is_absence(strong)) || strong.subject == *whole && !is_absence(strong) && !(is_length && strong.negated)) {
+    let is_part = descends(&strong.subject, whole)
+        && !(is_length && spine(&strong.subject).any(|it| is_call_to(it, "each")));
+    if is_presence(weak)
+        && (is_part && !(is_call_to(&strong.subject, "len") && is_absence(strong))
+            || strong.subject == *whole && !is_absence(strong) && !(is_length && strong.negated))
+    {
         return true;
     }
-    let is_empty = |claim: &Claim| claim.relation == Truthy && claim.negated || is_call_to(&claim.subject, "len") && is_absence(claim);
+    let is_empty = |claim: &Claim| {
+        claim.relation == Truthy && claim.negated
+            || is_call_to(&claim.subject, "len") && is_absence(claim)
+    };
     if is_empty(strong) && measured(&strong.subject) == whole {
         return is_empty(weak) || weak.negated && weak.relation == Contains;
     }
     if is_part && !strong.negated {
         let step = spine(&strong.subject).find(|step| step.kid(0) == whole || step.kid(1) == whole);
         let holds_item = strong.relation == Equal && strong.expected == weak.expected;
-        let has_key = step.is_some_and(|step| step.is(Kind::Member) && step.text() == weak.expected.text() || step.kid(1) == &weak.expected);
-        return !weak.negated && (weak.relation == Contains && (holds_item || has_key) || weak.relation == Raises && is_call_to(&strong.subject, "error"));
+        let has_key = step.is_some_and(|step| {
+            step.is(Kind::Member) && step.text() == weak.expected.text()
+                || step.kid(1) == &weak.expected
+        });
+        return !weak.negated
+            && (weak.relation == Contains && (holds_item || has_key)
+                || weak.relation == Raises && is_call_to(&strong.subject, "error"));
     }
     // A value that is compared whole has every part checked.
-    let is_compared_whole = !strong.negated && (strong.relation == Snapshot || matches!(strong.relation, Equal | Unordered) && !strong.expected.is_scalar());
+    let is_compared_whole = !strong.negated
+        && (strong.relation == Snapshot
+            || matches!(strong.relation, Equal | Unordered) && !strong.expected.is_scalar());
     let is_shorter = is_length && weak.relation != Equal && strong.relation == Equal;
-    descends(&weak.subject, &strong.subject) && (is_compared_whole || is_shorter) && !is_call_to(&weak.subject, "error")
-        && spine(&weak.subject).take_while(|step| **step != strong.subject).all(|step| step.arguments().is_empty() || is_call_to(step, "len"))
+    descends(&weak.subject, &strong.subject)
+        && (is_compared_whole || is_shorter)
+        && !is_call_to(&weak.subject, "error")
+        && spine(&weak.subject)
+            .take_while(|step| **step != strong.subject)
+            .all(|step| step.arguments().is_empty() || is_call_to(step, "len"))
 }
 
 pub fn on_one_subject(strong: &Claim, weak: &Claim) -> bool {
@@ -85,12 +110,18 @@ pub fn on_one_subject(strong: &Claim, weak: &Claim) -> bool {
         return true;
     }
     if strong.negated {
-        let is_wider = strong.relation == Contains && weak.negated && matches!(weak.relation, Contains | Starts | Ends | Equal);
-        let is_falsy = strong.relation == Truthy && weak.relation == Equal && !weak.negated && want.as_number() == Some(0.0);
+        let is_wider = strong.relation == Contains
+            && weak.negated
+            && matches!(weak.relation, Contains | Starts | Ends | Equal);
+        let is_falsy = strong.relation == Truthy
+            && weak.relation == Equal
+            && !weak.negated
+            && want.as_number() == Some(0.0);
         return is_wider && have.is(Kind::Str) && want.text().contains(have.text()) || is_falsy;
     }
     if is_presence(weak) && weak.relation != AtLeast {
-        return !is_absence(strong) && !matches!(strong.relation, Less | AtMost) || weak.negated && !have.is(Kind::Null);
+        return !is_absence(strong) && !matches!(strong.relation, Less | AtMost)
+            || weak.negated && !have.is(Kind::Null);
     }
     match (&strong.relation, &weak.relation) {
         (Equal, _) if have.is_scalar() => value_satisfies(have, weak),
@@ -102,23 +133,38 @@ pub fn on_one_subject(strong: &Claim, weak: &Claim) -> bool {
         (Equal, Less | AtMost | Greater | AtLeast) if range(have).is_none() => true,
         (Whole | Unordered, Contains) if weak.negated => !have.kids().contains(want),
         (Unordered, Contains) => !have.is(Kind::List) || have.kids().contains(want),
-        (Unordered, Unordered) => have.kids().len() == want.kids().len() && want.is(Kind::List) && want.kids().iter().all(|it| have.kids().contains(it)),
+        (Unordered, Unordered) => {
+            have.kids().len() == want.kids().len()
+                && want.is(Kind::List)
+                && want.kids().iter().all(|it| have.kids().contains(it))
+        }
         _ if weak.negated => false,
         (ExactType, Type) => have == want,
-        (Near(tight), Near(loose)) => have == want && compare_limits(tight, loose).is_some_and(|order| order.is_le()),
-        (Less | AtMost | Equal, Less | AtMost) => {
-            compare_limits(have, want).is_some_and(|order| order.is_lt() || order.is_eq() && (strong.relation == Less || weak.relation == AtMost))
+        (Near(tight), Near(loose)) => {
+            have == want && compare_limits(tight, loose).is_some_and(|order| order.is_le())
         }
+        (Less | AtMost | Equal, Less | AtMost) => compare_limits(have, want).is_some_and(|order| {
+            order.is_lt() || order.is_eq() && (strong.relation == Less || weak.relation == AtMost)
+        }),
         (Greater | AtLeast | Equal, Greater | AtLeast) => {
-            compare_floors(have, want).is_some_and(|order| order.is_gt() || order.is_eq() && (strong.relation == Greater || weak.relation == AtLeast))
+            compare_floors(have, want).is_some_and(|order| {
+                order.is_gt()
+                    || order.is_eq() && (strong.relation == Greater || weak.relation == AtLeast)
+            })
         }
-        (Contains | Starts | Ends, Contains) => text_of(have).contains(want.text()) && want.is(Kind::Str),
+        (Contains | Starts | Ends, Contains) => {
+            text_of(have).contains(want.text()) && want.is(Kind::Str)
+        }
         (Starts, Starts) => want.is(Kind::Str) && have.text().starts_with(want.text()),
         (Ends, Ends) => want.is(Kind::Str) && have.text().ends_with(want.text()),
         (Matches, Contains | Matches | Starts | Ends) => {
-            want.is_scalar() && !have.text().contains('|') && have.text().replace('\\', "").contains(&want.text().replace('\\', ""))
+            want.is_scalar()
+                && !have.text().contains('|')
+                && have.text().replace('\\', "").contains(&want.text().replace('\\', ""))
         }
-        (Contains | Starts | Ends, Matches) => have.is(Kind::Str) && matches(want, have.text()) == Some(true),
+        (Contains | Starts | Ends, Matches) => {
+            have.is(Kind::Str) && matches(want, have.text()) == Some(true)
+        }
         _ => false,
     }
 }
@@ -129,7 +175,11 @@ fn text_of(term: &Node) -> String {
 }
 
 fn matches(pattern: &Node, text: &str) -> Option<bool> {
-    let compiled = RegexBuilder::new(pattern.text()).case_insensitive(true).size_limit(1 << 20).build().ok()?;
+    let compiled = RegexBuilder::new(pattern.text())
+        .case_insensitive(true)
+        .size_limit(1 << 20)
+        .build()
+        .ok()?;
     pattern.is_scalar().then(|| compiled.is_match(text))
 }
 
@@ -146,8 +196,12 @@ fn value_satisfies(value: &Node, claim: &Claim) -> bool {
         Ends => Some(text.ends_with(want.text())),
         Matches => matches(want, text).or(Some(!claim.negated)),
         Near(_) => Some(value == want),
-        Less | AtMost => compare_limits(value, want).map(|order| order.is_lt() || order.is_eq() && claim.relation == AtMost).or(Some(true)),
-        Greater | AtLeast => compare_floors(value, want).map(|order| order.is_gt() || order.is_eq() && claim.relation == AtLeast).or(Some(true)),
+        Less | AtMost => compare_limits(value, want)
+            .map(|order| order.is_lt() || order.is_eq() && claim.relation == AtMost)
+            .or(Some(true)),
+        Greater | AtLeast => compare_floors(value, want)
+            .map(|order| order.is_gt() || order.is_eq() && claim.relation == AtLeast)
+            .or(Some(true)),
         _ => None,
     };
     holds == Some(!claim.negated)
@@ -156,7 +210,11 @@ fn value_satisfies(value: &Node, claim: &Claim) -> bool {
 /// Orders two upper limits. One that varies is the larger if it is so anywhere.
 pub fn compare_limits(a: &Node, b: &Node) -> Option<std::cmp::Ordering> {
     if let (Some(a), Some(b)) = (range(a), range(b)) {
-        return if a.0 > b.0 || a.1 > b.1 { Some(std::cmp::Ordering::Greater) } else { a.partial_cmp(&b) };
+        return if a.0 > b.0 || a.1 > b.1 {
+            Some(std::cmp::Ordering::Greater)
+        } else {
+            a.partial_cmp(&b)
+        };
     }
     offset_order(a, b)
 }
@@ -171,10 +229,15 @@ fn offset_order(a: &Node, b: &Node) -> Option<std::cmp::Ordering> {
     if a == b {
         return Some(std::cmp::Ordering::Equal);
     }
-    let sign = |term: &Node, order: std::cmp::Ordering| if matches!(term.text(), "-" | "/") { order.reverse() } else { order };
+    let sign = |term: &Node, order: std::cmp::Ordering| {
+        if matches!(term.text(), "-" | "/") { order.reverse() } else { order }
+    };
     let margin = |term: &Node, base: &Node| {
         let unit = f64::from(u8::from(matches!(term.text(), "*" | "/")));
-        (term.is(Kind::Binary) && term.kid(0) == base).then(|| range(term.kid(1))?.1.partial_cmp(&unit)).flatten().map(|order| sign(term, order))
+        (term.is(Kind::Binary) && term.kid(0) == base)
+            .then(|| range(term.kid(1))?.1.partial_cmp(&unit))
+            .flatten()
+            .map(|order| sign(term, order))
     };
     if a.is(Kind::Binary) && b.is(Kind::Binary) && a.text() == b.text() {
         if a.kid(0) == b.kid(0) || range(a.kid(1)).is_some() && a.kid(1) != b.kid(1) {
@@ -194,7 +257,12 @@ fn offset_order(a: &Node, b: &Node) -> Option<std::cmp::Ordering> {
 /// How much a claim pins its subject down, for comparing claims of which neither implies the other.
 pub fn strength(claim: &Claim, is_typed: bool) -> u8 {
     match &claim.relation {
-        AnyOf(options) => options.iter().map(|option| strength(option, is_typed)).min().unwrap_or_default().saturating_sub(1),
+        AnyOf(options) => options
+            .iter()
+            .map(|option| strength(option, is_typed))
+            .min()
+            .unwrap_or_default()
+            .saturating_sub(1),
         Truthy if is_typed || claim.subject.is(Kind::Call) && claim.negated => 10,
         _ if is_presence(claim) => 2,
         Equal if claim.negated => 3,
@@ -234,11 +302,17 @@ pub fn describe(claim: &Claim) -> &'static str {
 /// Whether a claim holds whatever the code under test does.
 pub fn is_tautology(claim: &Claim) -> bool {
     claim.options().iter().any(|option| {
-        let is_natural = is_call_to(&option.subject, "len") && option.relation == AtLeast && option.expected.as_number().is_some_and(|n| n <= 0.0);
-        let is_written_out = is_constant(&option.subject) && (is_literal(&option.expected) || option.expected.is(Kind::Empty));
+        let is_natural = is_call_to(&option.subject, "len")
+            && option.relation == AtLeast
+            && option.expected.as_number().is_some_and(|n| n <= 0.0);
+        let is_written_out = is_constant(&option.subject)
+            && (is_literal(&option.expected) || option.expected.is(Kind::Empty));
         is_natural
             || is_written_out && !matches!(option.relation, Opaque(_) | Raises)
-            || matches!(option.relation, Contains | Starts | Ends) && !option.negated && option.expected.is(Kind::Str) && option.expected.text().is_empty()
+            || matches!(option.relation, Contains | Starts | Ends)
+                && !option.negated
+                && option.expected.is(Kind::Str)
+                && option.expected.text().is_empty()
             || claim.options().contains(&option.opposite())
     })
 }

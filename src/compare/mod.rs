@@ -46,54 +46,108 @@ impl Comparison<'_> {
     pub fn losses(&self, touched: &Touched) -> Vec<Loss> {
         let mut pairing = Pairing::by_declaration(touched);
         let wanted = pairing.names_in_play(touched);
-        let changed: HashSet<String> = self.change.files.iter().flat_map(|file| file.entries()).map(|entry| entry.path.clone()).collect();
+        let changed: HashSet<String> = self
+            .change
+            .files
+            .iter()
+            .flat_map(|file| file.entries())
+            .map(|entry| entry.path.clone())
+            .collect();
         let expand_all = |side: &Side, units: &[Located]| -> Vec<Arc<Test>> {
-            let library = Library::new(side, self.sources, self.roles, &changed, &wanted, self.assertions);
+            let library =
+                Library::new(side, self.sources, self.roles, &changed, &wanted, self.assertions);
             units.par_iter().map(|unit| Arc::new(expand(unit.declared, &library))).collect()
         };
-        let (base, head) = rayon::join(|| expand_all(&self.change.base, &pairing.base), || expand_all(&self.change.head, &pairing.head));
+        let (base, head) = rayon::join(
+            || expand_all(&self.change.base, &pairing.base),
+            || expand_all(&self.change.head, &pairing.head),
+        );
         let index = Index::of(head.iter().map(Arc::as_ref));
         pair_renamed(&mut pairing, &base, &index);
 
         let mut losses = Vec::new();
-        let mut successors: Vec<_> = head.iter().map(|test| Successor { test: test.clone(), is_fresh: vec![true; test.checks.len()] }).collect();
+        let mut successors: Vec<_> = head
+            .iter()
+            .map(|test| Successor { test: test.clone(), is_fresh: vec![true; test.checks.len()] })
+            .collect();
         let mut left = Vec::new();
         for (at, test) in base.iter().enumerate() {
-            let is_dropped = |head: &usize| pairing.head[*head].declared.unit == Unit::Uncollected && pairing.base[at].declared.unit != Unit::Uncollected;
+            let is_dropped = |head: &usize| {
+                pairing.head[*head].declared.unit == Unit::Uncollected
+                    && pairing.base[at].declared.unit != Unit::Uncollected
+            };
             let partner = pairing.partner[at].filter(|head| !is_dropped(head));
-            left.push((partner, match partner {
-                Some(head) => settle_identical(test, &mut successors[head]),
-                None => test.checks.iter().filter(|check| check.can_run()).collect(),
-            }));
+            left.push((
+                partner,
+                match partner {
+                    Some(head) => settle_identical(test, &mut successors[head]),
+                    None => test.checks.iter().filter(|check| check.can_run()).collect(),
+                },
+            ));
         }
-        let found = left.into_par_iter().zip(&base).enumerate().map(|(at, ((partner, left), test))| {
-            let mut found = partner.map_or_else(Vec::new, |head| steps::losses(test, &successors[head].test));
-            if !left.is_empty() {
-                let may_receive = |head: usize| Some(head) != partner && pairing.head[head].declared.unit != Unit::Uncollected && (test.is_helper || !successors[head].test.is_helper);
-                let related = index.related(test).into_iter().filter(|it| it.nested >= RELATED && may_receive(it.head));
-                let matching = Matching { base: test, partner: partner.map(|head| &successors[head]), related: related.map(|it| &successors[it.head]).collect() };
-                found.extend(matching.losses(left));
-            }
-            if let Some(hidden) = pairing.partner[at].filter(|_| partner.is_none()) {
-                found.iter_mut().for_each(|loss| (loss.lost, loss.after) = (Lost::Collection, Some(head[hidden].spot.clone())));
-            }
-            if let Some(head) = partner.map(|head| &successors[head].test).filter(|head| head.is_cut_short || test.is_cut_short) {
-                found = vec![Loss::new(Lost::Sight, test, Some(head)).at(Some(&test.spot), Some(&head.spot))];
-            }
-            (pairing.base[at].file, found)
-        });
+        let found =
+            left.into_par_iter().zip(&base).enumerate().map(|(at, ((partner, left), test))| {
+                let mut found = partner
+                    .map_or_else(Vec::new, |head| steps::losses(test, &successors[head].test));
+                if !left.is_empty() {
+                    let may_receive = |head: usize| {
+                        Some(head) != partner
+                            && pairing.head[head].declared.unit != Unit::Uncollected
+                            && (test.is_helper || !successors[head].test.is_helper)
+                    };
+                    let related = index
+                        .related(test)
+                        .into_iter()
+                        .filter(|it| it.nested >= RELATED && may_receive(it.head));
+                    let matching = Matching {
+                        base: test,
+                        partner: partner.map(|head| &successors[head]),
+                        related: related.map(|it| &successors[it.head]).collect(),
+                    };
+                    found.extend(matching.losses(left));
+                }
+                if let Some(hidden) = pairing.partner[at].filter(|_| partner.is_none()) {
+                    found.iter_mut().for_each(|loss| {
+                        (loss.lost, loss.after) =
+                            (Lost::Collection, Some(head[hidden].spot.clone()))
+                    });
+                }
+                if let Some(head) = partner
+                    .map(|head| &successors[head].test)
+                    .filter(|head| head.is_cut_short || test.is_cut_short)
+                {
+                    found = vec![
+                        Loss::new(Lost::Sight, test, Some(head))
+                            .at(Some(&test.spot), Some(&head.spot)),
+                    ];
+                }
+                (pairing.base[at].file, found)
+            });
         let found: Vec<(usize, Vec<Loss>)> = found.collect();
 
-        let with_removals: HashSet<usize> = found.iter().filter(|(_, found)| found.iter().any(|loss| loss.successor.is_none())).map(|it| it.0).collect();
-        pairing.unchanged.retain(|it| with_removals.contains(&it.file) && it.declared.unit == Unit::Test);
+        let with_removals: HashSet<usize> = found
+            .iter()
+            .filter(|(_, found)| found.iter().any(|loss| loss.successor.is_none()))
+            .map(|it| it.0)
+            .collect();
+        pairing
+            .unchanged
+            .retain(|it| with_removals.contains(&it.file) && it.declared.unit == Unit::Test);
         let standing = expand_all(&self.change.head, &pairing.unchanged);
         let standing_index = Index::of(standing.iter().map(Arc::as_ref));
-        let is_duplicate = |test: &Test| standing_index.related(test).iter().any(|it| is_duplicate_of(test, &standing[it.head]));
-        let is_real = |loss: &Loss| !(loss.successor.is_none() && is_duplicate(&loss.test)) && !self.is_module_of_deleted_file(loss);
+        let is_duplicate = |test: &Test| {
+            standing_index.related(test).iter().any(|it| is_duplicate_of(test, &standing[it.head]))
+        };
+        let is_real = |loss: &Loss| {
+            !(loss.successor.is_none() && is_duplicate(&loss.test))
+                && !self.is_module_of_deleted_file(loss)
+        };
         losses.extend(found.into_iter().flat_map(|it| it.1).filter(is_real));
 
         let paired: HashSet<usize> = pairing.partner.iter().flatten().copied().collect();
-        let new = head.iter().enumerate().filter(|(at, _)| !paired.contains(at) && pairing.head[*at].declared.unit == Unit::Test);
+        let new = head.iter().enumerate().filter(|(at, _)| {
+            !paired.contains(at) && pairing.head[*at].declared.unit == Unit::Test
+        });
         losses.extend(new.filter_map(|(_, test)| steps::of_new_test(test)));
         losses
     }
@@ -101,7 +155,11 @@ impl Comparison<'_> {
     /// The tests of a deleted file are judged on their own, so its `mod` line adds nothing.
     fn is_module_of_deleted_file(&self, loss: &Loss) -> bool {
         let declares = |check: &&Check| matches!(&check.claim.relation, Relation::Opaque(name) if name == "runs module");
-        loss.test.checks.iter().find(declares).is_some_and(|check| !self.change.head.exists(check.claim.subject.text()))
+        loss.test
+            .checks
+            .iter()
+            .find(declares)
+            .is_some_and(|check| !self.change.head.exists(check.claim.subject.text()))
     }
 }
 
@@ -113,8 +171,12 @@ fn pair_renamed(pairing: &mut Pairing, base: &[Arc<Test>], index: &Index) {
         for kin in index.related(&base[at]).into_iter().filter(|kin| !taken.contains(&kin.head)) {
             let (old, new) = (pairing.base[at], pairing.head[kin.head]);
             let is_same_name = old.declared.name == new.declared.name;
-            let score = kin.mutual + if is_same_name { 0.3 } else { 0.0 } - if old.file == new.file { 0.0 } else { 0.15 };
-            scored.extend((score >= RENAMED && old.declared.unit == new.declared.unit).then_some((score, at, kin.head)));
+            let score = kin.mutual + if is_same_name { 0.3 } else { 0.0 }
+                - if old.file == new.file { 0.0 } else { 0.15 };
+            scored.extend(
+                (score >= RENAMED && old.declared.unit == new.declared.unit)
+                    .then_some((score, at, kin.head)),
+            );
         }
     }
     scored.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
@@ -128,6 +190,12 @@ fn pair_renamed(pairing: &mut Pairing, base: &[Arc<Test>], index: &Index) {
 /// Whether `other` does all that `test` does, and proves all that it proves.
 fn is_duplicate_of(test: &Test, other: &Test) -> bool {
     let steps: HashSet<u64> = other.actions.iter().map(|action| action.term.id()).collect();
-    let is_kept = |check: &Check| other.checks.iter().any(|kept| implication::implies(&kept.claim, &check.claim) && guards::hindrance(check, kept, &[]).is_none());
-    test.actions.iter().all(|action| steps.contains(&action.term.id())) && test.checks.iter().filter(|check| !check.incidental).all(is_kept)
+    let is_kept = |check: &Check| {
+        other.checks.iter().any(|kept| {
+            implication::implies(&kept.claim, &check.claim)
+                && guards::hindrance(check, kept, &[]).is_none()
+        })
+    };
+    test.actions.iter().all(|action| steps.contains(&action.term.id()))
+        && test.checks.iter().filter(|check| !check.incidental).all(is_kept)
 }

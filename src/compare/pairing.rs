@@ -44,13 +44,34 @@ impl<'t> Pairing<'t> {
         all.partner = vec![None; all.base.len()];
         let is_helper = |it: &Located| it.declared.unit == Unit::Helper;
         let is_test = |it: &Located| matches!(it.declared.unit, Unit::Test | Unit::Uncollected);
-        all.pair(|it| Some((it.file, &it.declared.group, &it.declared.name, &it.declared.function, it.declared.unit)));
+        all.pair(|it| {
+            Some((
+                it.file,
+                &it.declared.group,
+                &it.declared.name,
+                &it.declared.function,
+                it.declared.unit,
+            ))
+        });
         all.pair(|it| Some((it.file, &it.declared.group, &it.declared.name, it.declared.unit)));
         all.pair(|it| is_test(it).then_some((&it.declared.name, it.declared.function.kid(2))));
-        all.pair(|it| is_test(it).then_some((it.file, it.declared.function.kid(2), it.declared.function.kid(0))));
-        all.pair(|it| (is_test(it) && !it.declared.name.is_empty()).then_some((it.file, &it.declared.name)));
-        all.pair(|it| is_test(it).then_some((it.declared.function.kid(2), it.declared.function.kid(0))));
-        all.pair(|it| (is_helper(it) && it.declared.name.len() > 10).then_some((&it.declared.name, it.declared.function.kid(1))));
+        all.pair(|it| {
+            is_test(it).then_some((
+                it.file,
+                it.declared.function.kid(2),
+                it.declared.function.kid(0),
+            ))
+        });
+        all.pair(|it| {
+            (is_test(it) && !it.declared.name.is_empty()).then_some((it.file, &it.declared.name))
+        });
+        all.pair(|it| {
+            is_test(it).then_some((it.declared.function.kid(2), it.declared.function.kid(0)))
+        });
+        all.pair(|it| {
+            (is_helper(it) && it.declared.name.len() > 10)
+                .then_some((&it.declared.name, it.declared.function.kid(1)))
+        });
 
         let mut differing = Self::default();
         let mut is_taken = vec![false; all.head.len()];
@@ -58,7 +79,12 @@ impl<'t> Pairing<'t> {
             let head = partner.map(|index| all.head[index]);
             partner.into_iter().for_each(|index| is_taken[index] = true);
             match head {
-                Some(head) if base.file == head.file && touched.is_unchanged(base.declared, head.declared) => differing.unchanged.push(head),
+                Some(head)
+                    if base.file == head.file
+                        && touched.is_unchanged(base.declared, head.declared) =>
+                {
+                    differing.unchanged.push(head)
+                }
                 None if !matches!(base.declared.unit, Unit::Test | Unit::Loose) => {}
                 _ => {
                     differing.base.push(*base);
@@ -67,7 +93,9 @@ impl<'t> Pairing<'t> {
                 }
             }
         }
-        let new = all.head.iter().zip(is_taken).filter(|(it, is_taken)| !is_taken && matches!(it.declared.unit, Unit::Test | Unit::Loose));
+        let new = all.head.iter().zip(is_taken).filter(|(it, is_taken)| {
+            !is_taken && matches!(it.declared.unit, Unit::Test | Unit::Loose)
+        });
         differing.head.extend(new.map(|(it, _)| *it));
         differing
     }
@@ -75,10 +103,14 @@ impl<'t> Pairing<'t> {
     fn pair<K: Hash + Eq>(&mut self, key: impl Fn(&Located<'t>) -> Option<K>) {
         let taken: HashSet<usize> = self.partner.iter().flatten().copied().collect();
         let mut free: HashMap<K, VecDeque<usize>> = HashMap::default();
-        for (index, head) in self.head.iter().enumerate().filter(|(index, _)| !taken.contains(index)) {
+        for (index, head) in
+            self.head.iter().enumerate().filter(|(index, _)| !taken.contains(index))
+        {
             key(head).into_iter().for_each(|key| free.entry(key).or_default().push_back(index));
         }
-        for (base, partner) in self.base.iter().zip(&mut self.partner).filter(|(_, partner)| partner.is_none()) {
+        for (base, partner) in
+            self.base.iter().zip(&mut self.partner).filter(|(_, partner)| partner.is_none())
+        {
             *partner = key(base).and_then(|key| free.get_mut(&key)?.pop_front());
         }
     }
@@ -90,14 +122,33 @@ impl<'t> Pairing<'t> {
             partner.is_none_or(|index| self.head[index].declared.function != base.declared.function)
         });
         let paired: HashSet<usize> = self.partner.iter().flatten().copied().collect();
-        let heads = self.head.iter().enumerate().filter(|(index, _)| is_edit || paired.contains(index)).map(|(_, it)| (it, 1));
+        let heads = self
+            .head
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| is_edit || paired.contains(index))
+            .map(|(_, it)| (it, 1));
         for (located, sign) in self.base.iter().map(|it| (it, -1)).chain(heads) {
-            let nodes = located.declared.surroundings().chain([&located.declared.function]).flat_map(Node::walk);
-            nodes.filter(|it| matches!(it.kind(), Kind::Name | Kind::Member | Kind::Call)).for_each(|it| *balance.entry(it).or_default() += sign);
+            let nodes = located
+                .declared
+                .surroundings()
+                .chain([&located.declared.function])
+                .flat_map(Node::walk);
+            nodes
+                .filter(|it| matches!(it.kind(), Kind::Name | Kind::Member | Kind::Call))
+                .for_each(|it| *balance.entry(it).or_default() += sign);
         }
-        let mut names: HashSet<String> = balance.iter().filter(|(_, count)| **count != 0).map(|(node, _)| node.last_name().to_owned()).collect();
-        for (base, head) in touched.files.iter().filter_map(|pair| pair.base.as_ref()?.scopes.first().zip(pair.head.as_ref()?.scopes.first())) {
-            let moved = head.definitions().filter(|(name, node)| node.is(Kind::Import) && base.own(name).last().is_some_and(|it| it != *node));
+        let mut names: HashSet<String> = balance
+            .iter()
+            .filter(|(_, count)| **count != 0)
+            .map(|(node, _)| node.last_name().to_owned())
+            .collect();
+        for (base, head) in touched.files.iter().filter_map(|pair| {
+            pair.base.as_ref()?.scopes.first().zip(pair.head.as_ref()?.scopes.first())
+        }) {
+            let moved = head.definitions().filter(|(name, node)| {
+                node.is(Kind::Import) && base.own(name).last().is_some_and(|it| it != *node)
+            });
             names.extend(moved.map(|(name, _)| name.to_owned()));
         }
         names
@@ -141,7 +192,10 @@ impl<'t> Index<'t> {
     /// The most alike first.
     pub fn related(&self, test: &Test) -> Vec<Kinship> {
         let own = features(test);
-        let rare = own.iter().filter_map(|feature| self.sharers.get(feature)).filter(|sharers| sharers.len() <= MAX_SHARERS);
+        let rare = own
+            .iter()
+            .filter_map(|feature| self.sharers.get(feature))
+            .filter(|sharers| sharers.len() <= MAX_SHARERS);
         let candidates: HashSet<usize> = rare.flatten().copied().collect();
         let kinship = |head: usize| {
             let other = &self.features[head];
@@ -150,7 +204,9 @@ impl<'t> Index<'t> {
             Kinship { head, mutual, nested: shared / own.len().min(other.len()) as f64 }
         };
         let mut related: Vec<Kinship> = candidates.into_iter().map(kinship).collect();
-        related.sort_by(|a, b| (b.mutual + b.nested).total_cmp(&(a.mutual + a.nested)).then(a.head.cmp(&b.head)));
+        related.sort_by(|a, b| {
+            (b.mutual + b.nested).total_cmp(&(a.mutual + a.nested)).then(a.head.cmp(&b.head))
+        });
         related.truncate(MAX_RELATED);
         related
     }

@@ -7,7 +7,8 @@ use crate::inventory::vocabulary::{Vocabulary, Word};
 use crate::syntax::{Kind, Node};
 
 /// Calls that the inventory itself wraps a value in.
-const VIEWS: &[&str] = &["len", "error", "each", "some", "count", "received", "overwritten", "rescued"];
+const VIEWS: &[&str] =
+    &["len", "error", "each", "some", "count", "received", "overwritten", "rescued"];
 
 fn is_view(term: &Node) -> bool {
     VIEWS.iter().any(|view| is_call_to(term, view))
@@ -40,18 +41,27 @@ pub fn descends(part: &Node, whole: &Node) -> bool {
 
 /// The name of the last step that picks something out.
 pub fn tail(term: &Node) -> &str {
-    spine(term).find(|step| !is_view(step) && !step.last_name().is_empty()).map_or("", Node::last_name)
+    spine(term)
+        .find(|step| !is_view(step) && !step.last_name().is_empty())
+        .map_or("", Node::last_name)
 }
 
 /// Whether a term's value is written out in full, so that no subject has a part in it.
 pub fn is_constant(term: &Node) -> bool {
-    term.walk().all(|it| it.is_scalar() || matches!(it.kind(), Kind::List | Kind::Map | Kind::Pair | Kind::Binary | Kind::Unary | Kind::Lambda))
+    term.walk().all(|it| {
+        it.is_scalar()
+            || matches!(
+                it.kind(),
+                Kind::List | Kind::Map | Kind::Pair | Kind::Binary | Kind::Unary | Kind::Lambda
+            )
+    })
 }
 
 /// The names and literals of some terms.
 pub fn leaves<'t>(terms: impl IntoIterator<Item = &'t Node>) -> HashSet<&'t str> {
     let nodes = terms.into_iter().flat_map(Node::walk);
-    let named = nodes.filter(|it| it.is_scalar() || matches!(it.kind(), Kind::Name | Kind::Member | Kind::Pair));
+    let named = nodes
+        .filter(|it| it.is_scalar() || matches!(it.kind(), Kind::Name | Kind::Member | Kind::Pair));
     named.map(Node::text).collect()
 }
 
@@ -95,7 +105,11 @@ pub fn edited_literals(old: &Node, new: &Node) -> Option<Vec<(Node, Node)>> {
 
 /// A term without the steps that discard part of a value. Their names are added to `steps`.
 pub fn without_lossy_steps(term: &Node, words: &Vocabulary, steps: &mut Vec<String>) -> Node {
-    let varying = || term.kids_from(usize::from(term.is(Kind::Call) || term.is(Kind::If))).iter().find(|kid| !is_constant(kid));
+    let varying = || {
+        term.kids_from(usize::from(term.is(Kind::Call) || term.is(Kind::If)))
+            .iter()
+            .find(|kid| !is_constant(kid))
+    };
     let (name, inner) = match term.kind() {
         Kind::Call if is_call_to(term, "some") => {
             steps.push("any".into());
@@ -103,11 +117,29 @@ pub fn without_lossy_steps(term: &Node, words: &Vocabulary, steps: &mut Vec<Stri
         }
         Kind::Call | Kind::Member if words.names(Word::Lossy, term.last_name()) => {
             let is_function = crate::inventory::claim::is_qualifier(term.receiver(), words);
-            (term.last_name(), if is_function { varying().or(term.arguments().first()) } else { Some(term.receiver()) })
+            (
+                term.last_name(),
+                if is_function {
+                    varying().or(term.arguments().first())
+                } else {
+                    Some(term.receiver())
+                },
+            )
         }
-        Kind::Index if term.kid(1).text().starts_with("slice") || term.kid(1).text().starts_with("..") => ("a slice", Some(term.kid(0))),
-        Kind::Binary if matches!(term.text(), "||" | "??" | "+" | "-" | "*" | "%" | "//") && term.kids().iter().any(is_constant) => (term.text(), varying()),
-        Kind::If if term.kids_from(1).iter().any(|kid| kid.is_scalar()) => ("a condition", varying()),
+        Kind::Index
+            if term.kid(1).text().starts_with("slice") || term.kid(1).text().starts_with("..") =>
+        {
+            ("a slice", Some(term.kid(0)))
+        }
+        Kind::Binary
+            if matches!(term.text(), "||" | "??" | "+" | "-" | "*" | "%" | "//")
+                && term.kids().iter().any(is_constant) =>
+        {
+            (term.text(), varying())
+        }
+        Kind::If if term.kids_from(1).iter().any(|kid| kid.is_scalar()) => {
+            ("a condition", varying())
+        }
         _ => ("", None),
     };
     match inner {
@@ -116,6 +148,8 @@ pub fn without_lossy_steps(term: &Node, words: &Vocabulary, steps: &mut Vec<Stri
             without_lossy_steps(inner, words, steps)
         }
         None if term.kids().is_empty() => term.clone(),
-        None => term.with_kids(term.kids().iter().map(|kid| without_lossy_steps(kid, words, steps)).collect()),
+        None => term.with_kids(
+            term.kids().iter().map(|kid| without_lossy_steps(kid, words, steps)).collect(),
+        ),
     }
 }

@@ -63,22 +63,60 @@ struct Found {
 }
 
 const IMPLICIT: &[&str] = &[
-    "constructor", "initialize", "init", "main", "call", "toString", "ToString", "String", "Error", "equals", "Equals",
-    "to_s", "to_h", "toJSON", "MarshalJSON", "UnmarshalJSON", "Dispose", "DisposeAsync", "close", "==",
+    "constructor",
+    "initialize",
+    "init",
+    "main",
+    "call",
+    "toString",
+    "ToString",
+    "String",
+    "Error",
+    "equals",
+    "Equals",
+    "to_s",
+    "to_h",
+    "toJSON",
+    "MarshalJSON",
+    "UnmarshalJSON",
+    "Dispose",
+    "DisposeAsync",
+    "close",
+    "==",
 ];
 
 impl Delta {
     pub fn read(change: &Change, roles: &Roles, sources: &Sources) -> Self {
-        let is_production = |file: &&FileChange| file.entries().all(|entry| roles.of(&entry.path) == Role::Production);
-        let files: Vec<&FileChange> = change.files.iter().filter(is_production).collect();
-        let read = |side: &Side, pick: fn(&FileChange) -> Option<&crate::snapshot::Entry>| -> Vec<Found> {
-            files.par_iter().filter_map(|file| pick(file)).flat_map_iter(|entry| definitions(side, &entry.path, sources)).collect()
+        let is_production = |file: &&FileChange| {
+            file.entries().all(|entry| roles.of(&entry.path) == Role::Production)
         };
-        let (before, after) = rayon::join(|| read(&change.base, |file| file.before.as_ref()), || read(&change.head, |file| file.after.as_ref()));
+        let files: Vec<&FileChange> = change.files.iter().filter(is_production).collect();
+        let read =
+            |side: &Side, pick: fn(&FileChange) -> Option<&crate::snapshot::Entry>| -> Vec<Found> {
+                files
+                    .par_iter()
+                    .filter_map(|file| pick(file))
+                    .flat_map_iter(|entry| definitions(side, &entry.path, sources))
+                    .collect()
+            };
+        let (before, after) = rayon::join(
+            || read(&change.base, |file| file.before.as_ref()),
+            || read(&change.head, |file| file.after.as_ref()),
+        );
         let mut by_name: BTreeMap<(String, String), Symbol> = BTreeMap::new();
-        for (found, is_after) in before.into_iter().map(|it| (it, false)).chain(after.into_iter().map(|it| (it, true))) {
+        for (found, is_after) in
+            before.into_iter().map(|it| (it, false)).chain(after.into_iter().map(|it| (it, true)))
+        {
             let (owner, name) = found.key.clone();
-            let new = || Symbol { name, owner, path: found.path, before: Vec::new(), after: Vec::new(), effect: Effect::None, is_implicit: found.is_implicit };
+            let new = || Symbol {
+                name,
+                owner,
+                path: found.path,
+                before: Vec::new(),
+                after: Vec::new(),
+                effect: Effect::None,
+                is_implicit: found.is_implicit,
+            };
             let symbol = by_name.entry(found.key).or_insert_with(new);
             if is_after { &mut symbol.after } else { &mut symbol.before }.push(found.node);
         }
@@ -87,10 +125,19 @@ impl Delta {
         let renames = &delta.renames;
         delta.symbols.par_iter_mut().for_each(|symbol| symbol.effect = effect(symbol, renames));
         for file in files {
-            let lines = |side: &Side, entry: &Option<crate::snapshot::Entry>| entry.as_ref().and_then(|it| side.text(&it.path)).unwrap_or_default();
+            let lines = |side: &Side, entry: &Option<crate::snapshot::Entry>| {
+                entry.as_ref().and_then(|it| side.text(&it.path)).unwrap_or_default()
+            };
             let (old, new) = (lines(&change.base, &file.before), lines(&change.head, &file.after));
-            let documented = |text: &'_ str| -> HashSet<String> { text.lines().filter_map(|line| line.trim().strip_prefix("///")).map(|line| line.trim().to_owned()).collect() };
-            delta.documentation.extend(documented(&old).symmetric_difference(&documented(&new)).cloned());
+            let documented = |text: &'_ str| -> HashSet<String> {
+                text.lines()
+                    .filter_map(|line| line.trim().strip_prefix("///"))
+                    .map(|line| line.trim().to_owned())
+                    .collect()
+            };
+            delta
+                .documentation
+                .extend(documented(&old).symmetric_difference(&documented(&new)).cloned());
         }
         delta
     }
@@ -99,13 +146,24 @@ impl Delta {
     fn find_renames(&mut self) {
         const MIN_BODY: usize = 4;
         let no_renames = HashMap::default();
-        let body = |symbol: &Symbol, nodes: &[Node]| Some(forms(&symbol.path, nodes, &no_renames, false)).filter(|_| nodes.iter().any(|it| it.size() >= MIN_BODY && !it.is(Kind::Class)));
+        let body = |symbol: &Symbol, nodes: &[Node]| {
+            Some(forms(&symbol.path, nodes, &no_renames, false))
+                .filter(|_| nodes.iter().any(|it| it.size() >= MIN_BODY && !it.is(Kind::Class)))
+        };
         let came = self.symbols.iter().enumerate().filter(|(_, symbol)| symbol.before.is_empty());
-        let mut came: HashMap<Vec<u64>, usize> = came.filter_map(|(index, symbol)| Some((body(symbol, &symbol.after)?, index))).collect();
+        let mut came: HashMap<Vec<u64>, usize> = came
+            .filter_map(|(index, symbol)| Some((body(symbol, &symbol.after)?, index)))
+            .collect();
         for index in 0..self.symbols.len() {
             let went = &self.symbols[index];
-            let Some(other) = went.after.is_empty().then(|| came.remove(&body(went, &went.before)?)).flatten() else { continue };
-            for (old, new) in [(&went.name, &self.symbols[other].name), (&went.owner, &self.symbols[other].owner)] {
+            let Some(other) =
+                went.after.is_empty().then(|| came.remove(&body(went, &went.before)?)).flatten()
+            else {
+                continue;
+            };
+            for (old, new) in
+                [(&went.name, &self.symbols[other].name), (&went.owner, &self.symbols[other].owner)]
+            {
                 if old != new && !old.is_empty() && !new.is_empty() {
                     self.renames.insert(old.clone(), new.clone());
                 }
@@ -117,9 +175,16 @@ impl Delta {
 }
 
 /// The identities of some definitions' normal forms, in no telling order.
-fn forms(path: &str, nodes: &[Node], renames: &HashMap<String, String>, keeps_logging: bool) -> Vec<u64> {
+fn forms(
+    path: &str,
+    nodes: &[Node],
+    renames: &HashMap<String, String>,
+    keeps_logging: bool,
+) -> Vec<u64> {
     let vocabulary = Language::of(path).map(Vocabulary::of);
-    let form = |node: &Node| vocabulary.map_or(node.id(), |words| normalise(node, words, renames, keeps_logging).id());
+    let form = |node: &Node| {
+        vocabulary.map_or(node.id(), |words| normalise(node, words, renames, keeps_logging).id())
+    };
     let mut forms: Vec<u64> = nodes.iter().map(form).collect();
     forms.sort_unstable();
     forms
@@ -127,7 +192,8 @@ fn forms(path: &str, nodes: &[Node], renames: &HashMap<String, String>, keeps_lo
 
 fn effect(symbol: &Symbol, renames: &HashMap<String, String>) -> Effect {
     let differs = |keeps_logging| {
-        forms(&symbol.path, &symbol.before, renames, keeps_logging) != forms(&symbol.path, &symbol.after, &HashMap::default(), keeps_logging)
+        forms(&symbol.path, &symbol.before, renames, keeps_logging)
+            != forms(&symbol.path, &symbol.after, &HashMap::default(), keeps_logging)
     };
     match symbol.before != symbol.after {
         true if differs(false) => Effect::Behaviour,
@@ -142,11 +208,22 @@ fn definitions(side: &Side, path: &str, sources: &Sources) -> Vec<Found> {
         Some(source) => collect(&source.syntax.root, &Node::empty(), path, &mut found),
         None => {
             const MAX_LINES: usize = 20_000;
-            let is_comment = |line: &&str| ["//", "# ", "-- ", "<!--", "/*", "* "].iter().any(|start| line.starts_with(start));
+            let is_comment = |line: &&str| {
+                ["//", "# ", "-- ", "<!--", "/*", "* "].iter().any(|start| line.starts_with(start))
+            };
             let text = side.text(path).unwrap_or_default();
-            let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !is_comment(line)).take(MAX_LINES);
+            let lines = text
+                .lines()
+                .map(str::trim)
+                .filter(|line| !line.is_empty() && !is_comment(line))
+                .take(MAX_LINES);
             let node = Node::list(lines.map(|line| Node::leaf(Kind::Str, line)).collect());
-            found.push(Found { key: (stem_of(path).to_owned(), String::new()), path: path.to_owned(), node, is_implicit: true });
+            found.push(Found {
+                key: (stem_of(path).to_owned(), String::new()),
+                path: path.to_owned(),
+                node,
+                is_implicit: true,
+            });
         }
     }
     found
@@ -154,23 +231,45 @@ fn definitions(side: &Side, path: &str, sources: &Sources) -> Vec<Found> {
 
 fn collect(block: &Node, class: &Node, path: &str, found: &mut Vec<Found>) {
     for item in block.kids().iter().filter(|item| !is_test_item(item)) {
-        let receiver = Some(item.kid(0).kid(0)).filter(|it| item.is(Kind::Function) && it.last_name() == "receiver");
+        let receiver = Some(item.kid(0).kid(0))
+            .filter(|it| item.is(Kind::Function) && it.last_name() == "receiver");
         let owner = receiver.map_or(class.text(), |receiver| receiver.kid(2).text());
         let mut add = |owner: &str, name: &str, node: Node, is_implicit: bool| {
-            found.push(Found { key: (owner.to_owned(), name.to_owned()), path: path.to_owned(), node, is_implicit });
+            found.push(Found {
+                key: (owner.to_owned(), name.to_owned()),
+                path: path.to_owned(),
+                node,
+                is_implicit,
+            });
         };
         match item.kind() {
             Kind::Empty | Kind::Import | Kind::Str => {}
             Kind::Block => collect(item, class, path, found),
             Kind::Class => {
-                add("", item.text(), Node::new(Kind::Class, "", item.kids().iter().take(2).cloned().collect()), false);
+                add(
+                    "",
+                    item.text(),
+                    Node::new(Kind::Class, "", item.kids().iter().take(2).cloned().collect()),
+                    false,
+                );
                 collect(item.kid(2), item, path, found);
             }
             Kind::Function => {
                 let name = item.text();
-                let is_decorated = item.kid(0).kids().iter().any(|it| it.is(Kind::Member) || it.is(Kind::Call) && it.last_name() != "receiver");
+                let is_decorated = item.kid(0).kids().iter().any(|it| {
+                    it.is(Kind::Member) || it.is(Kind::Call) && it.last_name() != "receiver"
+                });
                 let is_for_trait = path.ends_with(".rs") && !class.kid(1).kids().is_empty();
-                add(owner, name, item.clone(), is_decorated || is_for_trait || name == owner || name.starts_with("__") || IMPLICIT.contains(&name));
+                add(
+                    owner,
+                    name,
+                    item.clone(),
+                    is_decorated
+                        || is_for_trait
+                        || name == owner
+                        || name.starts_with("__")
+                        || IMPLICIT.contains(&name),
+                );
             }
             Kind::Assign if matches!(item.kid(0).kind(), Kind::Name | Kind::Member) => {
                 let value = if item.kid(1).is(Kind::Lambda) { item.kid(1) } else { item };
@@ -178,8 +277,15 @@ fn collect(block: &Node, class: &Node, path: &str, found: &mut Vec<Found>) {
             }
             Kind::Pair => add(owner, item.text(), item.clone(), true),
             // A type alias.
-            Kind::Other if item.kid(0).is(Kind::Name) => add(owner, item.kid(0).text(), item.clone(), false),
-            _ => add(if owner.is_empty() { stem_of(path) } else { owner }, "", Node::new(Kind::Block, "", vec![item.clone()]), true),
+            Kind::Other if item.kid(0).is(Kind::Name) => {
+                add(owner, item.kid(0).text(), item.clone(), false)
+            }
+            _ => add(
+                if owner.is_empty() { stem_of(path) } else { owner },
+                "",
+                Node::new(Kind::Block, "", vec![item.clone()]),
+                true,
+            ),
         }
     }
 }

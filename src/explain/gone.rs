@@ -10,9 +10,10 @@ use crate::syntax::{Kind, Language, Node};
 
 /// Words too common in tests and code to tie one to the other.
 const COMMON: &[&str] = &[
-    "test", "tests", "self", "this", "error", "errors", "result", "value", "string", "name", "data", "should", "with",
-    "when", "from", "that", "true", "false", "none", "null", "type", "path", "file", "list", "context", "return",
-    "returns", "async", "format", "each", "item", "text", "message", "config", "create", "into", "does", "call",
+    "test", "tests", "self", "this", "error", "errors", "result", "value", "string", "name",
+    "data", "should", "with", "when", "from", "that", "true", "false", "none", "null", "type",
+    "path", "file", "list", "context", "return", "returns", "async", "format", "each", "item",
+    "text", "message", "config", "create", "into", "does", "call",
 ];
 
 /// What production code had on the base and lacks in the candidate.
@@ -31,7 +32,8 @@ pub fn words(text: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     let mut previous = ' ';
     for character in text.chars().take(400) {
-        let starts_word = !previous.is_alphanumeric() || previous.is_lowercase() && character.is_uppercase();
+        let starts_word =
+            !previous.is_alphanumeric() || previous.is_lowercase() && character.is_uppercase();
         match words.last_mut().filter(|_| !starts_word) {
             _ if !character.is_alphanumeric() => {}
             Some(word) => word.push(character.to_ascii_lowercase()),
@@ -44,14 +46,19 @@ pub fn words(text: &str) -> Vec<String> {
 }
 
 fn is_mention(node: &Node) -> bool {
-    matches!(node.kind(), Kind::Name | Kind::Member | Kind::Pair | Kind::Map | Kind::Str | Kind::Regex) && !node.text().is_empty()
+    matches!(
+        node.kind(),
+        Kind::Name | Kind::Member | Kind::Pair | Kind::Map | Kind::Str | Kind::Regex
+    ) && !node.text().is_empty()
 }
 
 /// The names that a definition brings into being: its own, its parameters' and its fields'.
 fn defined<'s>(symbol: &'s Symbol, nodes: &'s [Node]) -> impl Iterator<Item = &'s str> {
     let inner = nodes.iter().flat_map(Node::walk).filter_map(|node| match node.kind() {
         Kind::Pair => Some(node.text()),
-        Kind::Assign if node.kid(0).is(Kind::Member) || node.kid(0).text().starts_with('@') => Some(node.kid(0).text().trim_start_matches('@')),
+        Kind::Assign if node.kid(0).is(Kind::Member) || node.kid(0).text().starts_with('@') => {
+            Some(node.kid(0).text().trim_start_matches('@'))
+        }
         // A member of an interface.
         Kind::Other if node.text().contains("signature") => Some(node.kid(0).text()),
         _ => None,
@@ -62,25 +69,58 @@ fn defined<'s>(symbol: &'s Symbol, nodes: &'s [Node]) -> impl Iterator<Item = &'
 impl Removed {
     pub fn of(delta: &Delta) -> Self {
         let kept = delta.symbols.iter().flat_map(|symbol| defined(symbol, &symbol.after));
-        let kept: HashSet<_> = kept.chain(delta.renames.keys().map(String::as_str)).map(plain).collect();
-        let mut removed = Self { definitions: HashMap::default(), mentions: Vec::new(), is_shrunk: Vec::new(), remaining_strings: String::new() };
+        let kept: HashSet<_> =
+            kept.chain(delta.renames.keys().map(String::as_str)).map(plain).collect();
+        let mut removed = Self {
+            definitions: HashMap::default(),
+            mentions: Vec::new(),
+            is_shrunk: Vec::new(),
+            remaining_strings: String::new(),
+        };
         for (index, symbol) in delta.symbols.iter().enumerate() {
             let strings = symbol.after.iter().flat_map(Node::walk).filter(|it| it.is(Kind::Str));
             removed.remaining_strings.extend(strings.flat_map(|it| [it.text(), "\0"]));
             let before = if symbol.effect == Effect::None { &[] } else { symbol.before.as_slice() };
-            for name in defined(symbol, before).map(plain).filter(|name| name.len() > 2 && !kept.contains(name)) {
+            for name in defined(symbol, before)
+                .map(plain)
+                .filter(|name| name.len() > 2 && !kept.contains(name))
+            {
                 removed.definitions.entry(name.into_owned()).or_insert(index);
             }
             let normal = |nodes: &[Node]| -> Vec<Node> {
                 let vocabulary = Language::of(&symbol.path).map(Vocabulary::of);
-                nodes.iter().map(|node| vocabulary.map_or(node.clone(), |words| normalise(node, words, &delta.renames, true))).collect()
+                nodes
+                    .iter()
+                    .map(|node| {
+                        vocabulary.map_or(node.clone(), |words| {
+                            normalise(node, words, &delta.renames, true)
+                        })
+                    })
+                    .collect()
             };
-            let (old, new) = (normal(before), normal(if before.is_empty() { &[] } else { &symbol.after }));
-            let present: HashSet<&str> = new.iter().flat_map(Node::walk).filter(|it| is_mention(it)).map(Node::text).collect();
+            let (old, new) =
+                (normal(before), normal(if before.is_empty() { &[] } else { &symbol.after }));
+            let present: HashSet<&str> = new
+                .iter()
+                .flat_map(Node::walk)
+                .filter(|it| is_mention(it))
+                .map(Node::text)
+                .collect();
             let mut seen = HashSet::default();
-            let fewer = old.iter().flat_map(Node::walk).filter(|it| is_mention(it) && !present.contains(it.text()) && seen.insert(it.text()));
+            let fewer = old.iter().flat_map(Node::walk).filter(|it| {
+                is_mention(it) && !present.contains(it.text()) && seen.insert(it.text())
+            });
             removed.mentions.push(fewer.cloned().collect());
-            let branches = |nodes: &[Node]| nodes.iter().flat_map(Node::walk).filter(|it| matches!(it.kind(), Kind::If | Kind::Throw | Kind::Catch | Kind::Loop) || matches!(it.text(), "&&" | "||")).count();
+            let branches = |nodes: &[Node]| {
+                nodes
+                    .iter()
+                    .flat_map(Node::walk)
+                    .filter(|it| {
+                        matches!(it.kind(), Kind::If | Kind::Throw | Kind::Catch | Kind::Loop)
+                            || matches!(it.text(), "&&" | "||")
+                    })
+                    .count()
+            };
             removed.is_shrunk.push(branches(&new) < branches(&old) || symbol.after.is_empty());
         }
         removed
@@ -88,25 +128,49 @@ impl Removed {
 
     /// The symbol whose definition of a name that `terms` use is gone.
     pub fn definition(&self, terms: &[Node]) -> Option<usize> {
-        let mentions = terms.iter().flat_map(Node::walk).filter(|it| is_mention(it) && it.text().len() < 80);
+        let mentions =
+            terms.iter().flat_map(Node::walk).filter(|it| is_mention(it) && it.text().len() < 80);
         mentions.filter_map(|it| self.definitions.get(plain(it.text()).as_ref())).min().copied()
     }
 
     /// Whether a symbol lost a string that `terms` look for or send.
     pub fn has_string(&self, symbol: usize, terms: &[Node]) -> bool {
         const MIN_TELLING: usize = 4;
-        let strings = terms.iter().flat_map(Node::walk).filter(|it| matches!(it.kind(), Kind::Str | Kind::Regex | Kind::Member));
-        let strings: Vec<&str> = strings.map(|it| it.text().trim()).filter(|it| it.len() >= MIN_TELLING).take(200).collect();
+        let strings = terms
+            .iter()
+            .flat_map(Node::walk)
+            .filter(|it| matches!(it.kind(), Kind::Str | Kind::Regex | Kind::Member));
+        let strings: Vec<&str> = strings
+            .map(|it| it.text().trim())
+            .filter(|it| it.len() >= MIN_TELLING)
+            .take(200)
+            .collect();
         let lost = self.mentions[symbol].iter().filter(|it| it.is(Kind::Str));
-        let pieces = lost.flat_map(|it| it.text().split(['{', '}', '%', '\n'])).map(str::trim).filter(|it| it.len() >= MIN_TELLING);
+        let pieces = lost
+            .flat_map(|it| it.text().split(['{', '}', '%', '\n']))
+            .map(str::trim)
+            .filter(|it| it.len() >= MIN_TELLING);
         pieces.take(2_000).any(|piece| {
-            let shared = |string: &&str| if piece.contains(*string) { Some((*string).to_owned()) } else { (string.contains(piece) && identifiers(piece).next().is_some()).then(|| piece.to_owned()) };
-            strings.iter().filter_map(shared).any(|shared| !self.remaining_strings.contains(&shared))
+            let shared = |string: &&str| {
+                if piece.contains(*string) {
+                    Some((*string).to_owned())
+                } else {
+                    (string.contains(piece) && identifiers(piece).next().is_some())
+                        .then(|| piece.to_owned())
+                }
+            };
+            strings
+                .iter()
+                .filter_map(shared)
+                .any(|shared| !self.remaining_strings.contains(&shared))
         })
     }
 
     /// Whether a symbol lost a branch that shares a word with `topic`.
     pub fn has_branch(&self, symbol: usize, topic: &HashSet<String>) -> bool {
-        self.is_shrunk[symbol] && self.mentions[symbol].iter().any(|it| words(it.text()).iter().any(|word| topic.contains(word)))
+        self.is_shrunk[symbol]
+            && self.mentions[symbol]
+                .iter()
+                .any(|it| words(it.text()).iter().any(|word| topic.contains(word)))
     }
 }

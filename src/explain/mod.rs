@@ -20,7 +20,10 @@ use crate::snapshot::Change;
 use crate::syntax::{Kind, Node};
 
 /// Words that show a check to be on what the subject prints or logs.
-const OUTPUT_WORDS: &[&str] = &["log", "out", "err", "warn", "print", "console", "cap", "spy", "snapshot", "buf", "record", "info", "debug", "trace"];
+const OUTPUT_WORDS: &[&str] = &[
+    "log", "out", "err", "warn", "print", "console", "cap", "spy", "snapshot", "buf", "record",
+    "info", "debug", "trace",
+];
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Explanation {
@@ -55,18 +58,32 @@ impl<'e> Explainer<'e> {
     }
 
     pub fn explain(&self, loss: &Loss) -> Option<Explanation> {
-        let tests: Vec<&Test> = std::iter::once(&loss.test).chain(&loss.successor).map(AsRef::as_ref).collect();
+        let tests: Vec<&Test> =
+            std::iter::once(&loss.test).chain(&loss.successor).map(AsRef::as_ref).collect();
         match &loss.lost {
             Lost::Test | Lost::Case | Lost::Check => self.gone(loss, &tests),
             // A check on something that is gone was removed, whatever stands where it stood.
             Lost::Strength(_) => self.vanished(&self.dropped_terms(loss)),
             Lost::Call(name) => {
-                let still_calls_project = loss.new.iter().flat_map(calls).any(|call| self.graph.is_project_name(call.last_name(), tests[tests.len() - 1]));
-                let is_material = !still_calls_project && self.graph.is_project_name(name, tests[0]);
-                if is_material { self.vanished(&[Node::name(name)]) } else { Some(Explanation::Immaterial) }
+                let still_calls_project = loss.new.iter().flat_map(calls).any(|call| {
+                    self.graph.is_project_name(call.last_name(), tests[tests.len() - 1])
+                });
+                let is_material =
+                    !still_calls_project && self.graph.is_project_name(name, tests[0]);
+                if is_material {
+                    self.vanished(&[Node::name(name)])
+                } else {
+                    Some(Explanation::Immaterial)
+                }
             }
-            Lost::SetUp if self.delta.symbols.iter().any(|symbol| symbol.effect != Effect::None) => Some(Explanation::Immaterial),
-            Lost::Expectation | Lost::Input | Lost::SetUp => self.renamed(loss).or_else(|| self.changed(&tests, &loss.old, &loss.new)),
+            Lost::SetUp
+                if self.delta.symbols.iter().any(|symbol| symbol.effect != Effect::None) =>
+            {
+                Some(Explanation::Immaterial)
+            }
+            Lost::Expectation | Lost::Input | Lost::SetUp => {
+                self.renamed(loss).or_else(|| self.changed(&tests, &loss.old, &loss.new))
+            }
             _ => None,
         }
     }
@@ -74,72 +91,130 @@ impl<'e> Explainer<'e> {
     /// The names and literals of what was lost that the test no longer has anywhere.
     fn dropped_terms(&self, loss: &Loss) -> Vec<Node> {
         let kept = loss.successor.iter().flat_map(|test| {
-            test.actions.iter().map(|action| &action.term).chain(test.checks.iter().flat_map(|check| check.claim.terms()))
+            test.actions
+                .iter()
+                .map(|action| &action.term)
+                .chain(test.checks.iter().flat_map(|check| check.claim.terms()))
         });
         let kept = leaves(kept);
-        let own_text = loss.test.spot.source.text.get(loss.before.as_ref().map_or(0..0, |it| it.span.clone())).filter(|_| loss.lost == Lost::Test);
-        let written = reach::identifiers(own_text.unwrap_or_default()).filter(|name| name.contains(char::is_uppercase) && name.len() > 5).map(Node::name);
+        let own_text = loss
+            .test
+            .spot
+            .source
+            .text
+            .get(loss.before.as_ref().map_or(0..0, |it| it.span.clone()))
+            .filter(|_| loss.lost == Lost::Test);
+        let written = reach::identifiers(own_text.unwrap_or_default())
+            .filter(|name| name.contains(char::is_uppercase) && name.len() > 5)
+            .map(Node::name);
         let mut seen = HashSet::default();
-        let nodes = loss.old.iter().flat_map(Node::walk).filter(|it| !kept.contains(it.text()) && seen.insert((it.kind(), it.text())));
+        let nodes = loss
+            .old
+            .iter()
+            .flat_map(Node::walk)
+            .filter(|it| !kept.contains(it.text()) && seen.insert((it.kind(), it.text())));
         nodes.map(|it| Node::leaf(it.kind(), it.text())).chain(written).collect()
     }
 
     fn vanished(&self, terms: &[Node]) -> Option<Explanation> {
-        self.removed.definition(terms).map(|index| Explanation::Gone(self.delta.symbols[index].title()))
+        self.removed
+            .definition(terms)
+            .map(|index| Explanation::Gone(self.delta.symbols[index].title()))
     }
 
     fn gone(&self, loss: &Loss, tests: &[&Test]) -> Option<Explanation> {
         let mut dropped = self.dropped_terms(loss);
         if loss.lost == Lost::Check {
             // A field can be gone though the test still reads another of its name.
-            dropped.extend(loss.old.iter().flat_map(crate::compare::term::spine).filter(|it| it.is(Kind::Member)).take(2).map(|it| Node::name(it.text())));
+            dropped.extend(
+                loss.old
+                    .iter()
+                    .flat_map(crate::compare::term::spine)
+                    .filter(|it| it.is(Kind::Member))
+                    .take(2)
+                    .map(|it| Node::name(it.text())),
+            );
         }
         if let Some(explanation) = self.vanished(&dropped) {
             return Some(explanation);
         }
         let title = if loss.lost == Lost::Test { loss.name.as_str() } else { "" };
-        let topic: HashSet<String> = dropped.iter().map(Node::text).chain([title]).flat_map(words).collect();
-        let is_evidence = |index: usize| self.removed.has_string(index, &dropped) || self.removed.has_branch(index, &topic);
-        let suspects: Vec<usize> = (0..self.delta.symbols.len()).filter(|index| is_evidence(*index)).collect();
+        let topic: HashSet<String> =
+            dropped.iter().map(Node::text).chain([title]).flat_map(words).collect();
+        let is_evidence = |index: usize| {
+            self.removed.has_string(index, &dropped) || self.removed.has_branch(index, &topic)
+        };
+        let suspects: Vec<usize> =
+            (0..self.delta.symbols.len()).filter(|index| is_evidence(*index)).collect();
         if suspects.is_empty() {
             return None;
         }
-        let is_suspect = |symbol: &Symbol| suspects.iter().any(|index| std::ptr::eq(symbol, &self.delta.symbols[*index]));
+        let is_suspect = |symbol: &Symbol| {
+            suspects.iter().any(|index| std::ptr::eq(symbol, &self.delta.symbols[*index]))
+        };
         let reached = self.graph.reach(tests, &is_suspect).symbols;
-        reached.into_iter().find(|index| suspects.contains(index)).map(|index| Explanation::Gone(self.delta.symbols[index].title()))
+        reached
+            .into_iter()
+            .find(|index| suspects.contains(index))
+            .map(|index| Explanation::Gone(self.delta.symbols[index].title()))
     }
 
     /// An expectation that only follows the name of a production symbol.
     fn renamed(&self, loss: &Loss) -> Option<Explanation> {
         let (old, new) = (leaves(&loss.old), leaves(&loss.new));
-        let is_literal = |text: &str| loss.old.iter().flat_map(Node::walk).any(|it| it.is_scalar() && it.text() == text);
+        let is_literal = |text: &str| {
+            loss.old.iter().flat_map(Node::walk).any(|it| it.is_scalar() && it.text() == text)
+        };
         let mut differing = old.difference(&new).peekable();
         differing.peek()?;
-        let is_renamed = |name: &&str| self.delta.renames.keys().any(|old| name.contains(old.as_str()) && (*name == old || old.len() > 5));
-        let is_gone = |name: &&str| !is_literal(name) && self.removed.definition(&[Node::name(name)]).is_some();
+        let is_renamed = |name: &&str| {
+            self.delta
+                .renames
+                .keys()
+                .any(|old| name.contains(old.as_str()) && (*name == old || old.len() > 5))
+        };
+        let is_gone = |name: &&str| {
+            !is_literal(name) && self.removed.definition(&[Node::name(name)]).is_some()
+        };
         differing.all(|name| is_renamed(name) || is_gone(name)).then_some(Explanation::Immaterial)
     }
 
     /// A change that some tests reach, and that can feed the values that they check.
     pub fn changed(&self, tests: &[&Test], old: &[Node], new: &[Node]) -> Option<Explanation> {
-        let mentions_output = |text: &str| OUTPUT_WORDS.iter().any(|word| text.to_lowercase().contains(word));
-        let is_on_output = tests.is_empty() || old.iter().flat_map(Node::names).any(mentions_output) || tests.iter().any(|test| test.helpers.iter().any(|it| mentions_output(it)));
-        let feeds = |symbol: &Symbol| symbol.effect == Effect::Behaviour || is_on_output && symbol.effect == Effect::Output;
+        let mentions_output =
+            |text: &str| OUTPUT_WORDS.iter().any(|word| text.to_lowercase().contains(word));
+        let is_on_output = tests.is_empty()
+            || old.iter().flat_map(Node::names).any(mentions_output)
+            || tests.iter().any(|test| test.helpers.iter().any(|it| mentions_output(it)));
+        let feeds = |symbol: &Symbol| {
+            symbol.effect == Effect::Behaviour || is_on_output && symbol.effect == Effect::Output
+        };
         let changed = |symbol: &Symbol| Explanation::Changed(symbol.title());
         if let Some(explanation) = self.documented(old, new) {
             return Some(explanation);
         }
         if tests.is_empty() {
-            let live = self.delta.symbols.iter().find(|symbol| feeds(symbol) && (!symbol.before.is_empty() || symbol.is_implicit));
+            let live =
+                self.delta.symbols.iter().find(|symbol| {
+                    feeds(symbol) && (!symbol.before.is_empty() || symbol.is_implicit)
+                });
             return live.map(changed).or(self.bumped.first().cloned().map(Explanation::Bumped));
         }
         if !self.delta.symbols.iter().any(feeds) && self.bumped.is_empty() {
             return None;
         }
         let reached = self.graph.reach(tests, &feeds);
-        let symbol = reached.symbols.iter().map(|index| &self.delta.symbols[*index]).find(|symbol| feeds(symbol));
-        let is_used = |name: &&String| dependencies::is_among(name, &reached.modules) || reached.modules.is_empty();
-        symbol.map(changed).or_else(|| self.bumped.iter().find(is_used).cloned().map(Explanation::Bumped))
+        let symbol = reached
+            .symbols
+            .iter()
+            .map(|index| &self.delta.symbols[*index])
+            .find(|symbol| feeds(symbol));
+        let is_used = |name: &&String| {
+            dependencies::is_among(name, &reached.modules) || reached.modules.is_empty()
+        };
+        symbol
+            .map(changed)
+            .or_else(|| self.bumped.iter().find(is_used).cloned().map(Explanation::Bumped))
     }
 
     /// Help text is made from documentation, so the words that change in one change in the other.
@@ -149,13 +224,37 @@ impl<'e> Explainer<'e> {
             strings.flat_map(|it| it.text().lines()).flat_map(words).collect()
         };
         let (old, new) = (words_of(old), words_of(new));
-        let docstrings = self.delta.symbols.iter().filter(|symbol| symbol.before != symbol.after).flat_map(|symbol| symbol.before.iter().chain(&symbol.after));
-        let docstrings = docstrings.map(|function| function.kid(2).kid(0)).filter(|it| it.is(Kind::Str)).flat_map(|it| it.text().lines());
-        let documented: HashSet<String> = self.delta.documentation.iter().map(String::as_str).chain(docstrings).flat_map(words).collect();
+        let docstrings = self
+            .delta
+            .symbols
+            .iter()
+            .filter(|symbol| symbol.before != symbol.after)
+            .flat_map(|symbol| symbol.before.iter().chain(&symbol.after));
+        let docstrings = docstrings
+            .map(|function| function.kid(2).kid(0))
+            .filter(|it| it.is(Kind::Str))
+            .flat_map(|it| it.text().lines());
+        let documented: HashSet<String> = self
+            .delta
+            .documentation
+            .iter()
+            .map(String::as_str)
+            .chain(docstrings)
+            .flat_map(words)
+            .collect();
         let differing: Vec<&String> = old.symmetric_difference(&new).collect();
         let is_prose = old.len().max(new.len()) >= 3;
-        let is_explained = is_prose && !differing.is_empty() && differing.iter().filter(|word| documented.contains(**word)).count() * 2 > differing.len();
-        let path = self.change.files.iter().map(|file| file.path()).find(|path| self.delta.symbols.iter().any(|symbol| symbol.path == *path));
-        is_explained.then(|| Explanation::Changed(format!("documentation in {}", path.unwrap_or_default())))
+        let is_explained = is_prose
+            && !differing.is_empty()
+            && differing.iter().filter(|word| documented.contains(**word)).count() * 2
+                > differing.len();
+        let path = self
+            .change
+            .files
+            .iter()
+            .map(|file| file.path())
+            .find(|path| self.delta.symbols.iter().any(|symbol| symbol.path == *path));
+        is_explained
+            .then(|| Explanation::Changed(format!("documentation in {}", path.unwrap_or_default())))
     }
 }

@@ -21,7 +21,12 @@ pub struct Normaliser<'n> {
 }
 
 /// Drops comments, layout, names of locals, intermediate variables, dead code and, if asked, logging.
-pub fn normalise(definition: &Node, vocabulary: &Vocabulary, renames: &HashMap<String, String>, keeps_logging: bool) -> Node {
+pub fn normalise(
+    definition: &Node,
+    vocabulary: &Vocabulary,
+    renames: &HashMap<String, String>,
+    keeps_logging: bool,
+) -> Node {
     let mut normaliser = Normaliser {
         vocabulary,
         renames,
@@ -32,16 +37,27 @@ pub fn normalise(definition: &Node, vocabulary: &Vocabulary, renames: &HashMap<S
         numbered: 0,
     };
     if definition.is(Kind::Assign) {
-        return Node::list(definition.kids_from(1).iter().map(|value| normaliser.node(value)).collect());
+        return Node::list(
+            definition.kids_from(1).iter().map(|value| normaliser.node(value)).collect(),
+        );
     }
     for node in definition.walk() {
         match node.kind() {
             Kind::Name => *normaliser.uses.entry(node.text()).or_default() += 1,
             Kind::Assign | Kind::Param | Kind::Loop => {
-                let weight = if node.is(Kind::Assign) && node.kid(0).is(Kind::Name) && matches!(node.text(), "=" | "let") { 1 } else { 2 };
-                bound_names(node.kid(0)).for_each(|name| *normaliser.assignments.entry(name).or_default() += weight);
+                let weight = if node.is(Kind::Assign)
+                    && node.kid(0).is(Kind::Name)
+                    && matches!(node.text(), "=" | "let")
+                {
+                    1
+                } else {
+                    2
+                };
+                bound_names(node.kid(0))
+                    .for_each(|name| *normaliser.assignments.entry(name).or_default() += weight);
             }
-            Kind::Catch | Kind::With => bound_names(node.kid(1)).for_each(|name| *normaliser.assignments.entry(name).or_default() += 2),
+            Kind::Catch | Kind::With => bound_names(node.kid(1))
+                .for_each(|name| *normaliser.assignments.entry(name).or_default() += 2),
             _ => {}
         }
     }
@@ -73,12 +89,24 @@ impl<'n> Normaliser<'n> {
                 }
                 let (then, otherwise) = (self.node(node.kid(1)), self.node(node.kid(2)));
                 let is_idle = then.is(Kind::Empty) && otherwise.is(Kind::Empty);
-                if is_idle { Node::empty() } else { Node::new(Kind::If, "", vec![test, then, otherwise]) }
+                if is_idle {
+                    Node::empty()
+                } else {
+                    Node::new(Kind::If, "", vec![test, then, otherwise])
+                }
             }
-            Kind::Function if node.kid(0).kids().is_empty() && self.is_unused_inner(node) => Node::empty(),
-            Kind::Name | Kind::Member | Kind::Map | Kind::Pair => Node::new(node.kind(), renamed, node.kids().iter().map(|kid| self.node(kid)).collect()),
+            Kind::Function if node.kid(0).kids().is_empty() && self.is_unused_inner(node) => {
+                Node::empty()
+            }
+            Kind::Name | Kind::Member | Kind::Map | Kind::Pair => Node::new(
+                node.kind(),
+                renamed,
+                node.kids().iter().map(|kid| self.node(kid)).collect(),
+            ),
             _ if node.kids().is_empty() => node.clone(),
-            _ => fold::simplify(node.with_kids(node.kids().iter().map(|kid| self.node(kid)).collect())),
+            _ => fold::simplify(
+                node.with_kids(node.kids().iter().map(|kid| self.node(kid)).collect()),
+            ),
         }
     }
 
@@ -89,31 +117,59 @@ impl<'n> Normaliser<'n> {
     fn block(&mut self, block: &'n Node) -> Node {
         let mut kept = Vec::new();
         for (index, statement) in block.kids().iter().enumerate() {
-            let is_value = index + 1 == block.kids().len() && (self.vocabulary.typed || self.vocabulary.bare_calls);
+            let is_value = index + 1 == block.kids().len()
+                && (self.vocabulary.typed || self.vocabulary.bare_calls);
             let normal = self.statement(statement, is_value);
             match normal.kind() {
                 Kind::Empty => {}
                 Kind::Block => kept.extend_from_slice(normal.kids()),
                 _ => kept.push(normal),
             }
-            if kept.last().is_some_and(|last| matches!(last.kind(), Kind::Return | Kind::Throw | Kind::Jump)) {
+            if kept
+                .last()
+                .is_some_and(|last| matches!(last.kind(), Kind::Return | Kind::Throw | Kind::Jump))
+            {
                 break;
             }
         }
-        if kept.len() > 1 { Node::new(Kind::Block, "", kept) } else { kept.pop().unwrap_or_else(Node::empty) }
+        if kept.len() > 1 {
+            Node::new(Kind::Block, "", kept)
+        } else {
+            kept.pop().unwrap_or_else(Node::empty)
+        }
     }
 
     fn statement(&mut self, statement: &'n Node, is_value: bool) -> Node {
-        let has_effect = |node: &Node| node.walk().any(|it| matches!(it.kind(), Kind::Call | Kind::Await | Kind::Assign | Kind::Unary | Kind::Other) && !it.kids().is_empty());
+        let has_effect = |node: &Node| {
+            node.walk().any(|it| {
+                matches!(
+                    it.kind(),
+                    Kind::Call | Kind::Await | Kind::Assign | Kind::Unary | Kind::Other
+                ) && !it.kids().is_empty()
+            })
+        };
         let target = statement.kid(0).text();
         match statement.kind() {
             Kind::Import => Node::empty(),
             Kind::Call if self.is_logging(statement) && !self.keeps_logging => Node::empty(),
-            Kind::Call if statement.last_name().starts_with("assert") && fold::truth(statement.kid(1)) == Some(true) => Node::empty(),
-            Kind::Assign if statement.kid(0).is(Kind::Name) && self.assignments.get(target) == Some(&1) && !target.starts_with('@') => {
+            Kind::Call
+                if statement.last_name().starts_with("assert")
+                    && fold::truth(statement.kid(1)) == Some(true) =>
+            {
+                Node::empty()
+            }
+            Kind::Assign
+                if statement.kid(0).is(Kind::Name)
+                    && self.assignments.get(target) == Some(&1)
+                    && !target.starts_with('@') =>
+            {
                 let value = self.node(statement.kid(1));
                 if self.uses.get(target) == Some(&1) || target == "_" {
-                    return if has_effect(&value) && !fold::is_call_to(&value, "len") { value } else { Node::empty() };
+                    return if has_effect(&value) && !fold::is_call_to(&value, "len") {
+                        value
+                    } else {
+                        Node::empty()
+                    };
                 }
                 if value.size() > MAX_INLINED {
                     return Node::new(Kind::Assign, "=", vec![self.node(statement.kid(0)), value]);
@@ -121,8 +177,14 @@ impl<'n> Normaliser<'n> {
                 self.locals.insert(target, value);
                 Node::empty()
             }
-            Kind::Assign if statement.kid(0) == statement.kid(1) && statement.text() == "=" => Node::empty(),
-            Kind::Str | Kind::Num | Kind::Name | Kind::Null if !is_value && !self.vocabulary.bare_calls => Node::empty(),
+            Kind::Assign if statement.kid(0) == statement.kid(1) && statement.text() == "=" => {
+                Node::empty()
+            }
+            Kind::Str | Kind::Num | Kind::Name | Kind::Null
+                if !is_value && !self.vocabulary.bare_calls =>
+            {
+                Node::empty()
+            }
             _ => self.node(statement),
         }
     }
@@ -130,7 +192,8 @@ impl<'n> Normaliser<'n> {
     fn is_logging(&self, call: &Node) -> bool {
         let receiver = call.receiver();
         let is_on_logger = receiver.names().any(|name| self.vocabulary.names(Word::Logging, name));
-        let is_free = receiver.is(Kind::Empty) || matches!(receiver.last_name(), "fmt" | "out" | "Console");
+        let is_free =
+            receiver.is(Kind::Empty) || matches!(receiver.last_name(), "fmt" | "out" | "Console");
         is_on_logger || is_free && self.vocabulary.names(Word::Printing, call.last_name())
     }
 }

@@ -51,19 +51,39 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
 
 fn is_import_line(line: &str) -> bool {
     let line = line.trim_start();
-    let starts = ["import ", "from ", "use ", "pub use ", "mod ", "pub mod ", "using ", "require", "__all__", "\"github.com/"];
-    starts.iter().any(|start| line.starts_with(start)) || line.contains(" from '") || line.contains(" from \"") || line.contains("require(")
+    let starts = [
+        "import ",
+        "from ",
+        "use ",
+        "pub use ",
+        "mod ",
+        "pub mod ",
+        "using ",
+        "require",
+        "__all__",
+        "\"github.com/",
+    ];
+    starts.iter().any(|start| line.starts_with(start))
+        || line.contains(" from '")
+        || line.contains(" from \"")
+        || line.contains("require(")
 }
 
 fn mentioned(node: &Node) -> impl Iterator<Item = &str> {
-    let named = node.walk().filter(|it| matches!(it.kind(), Kind::Name | Kind::Member | Kind::Map | Kind::Pair | Kind::Str));
-    named.flat_map(|it| if it.is(Kind::Str) { identifiers(it.text()).take(16).collect() } else { vec![it.text()] })
+    let named = node.walk().filter(|it| {
+        matches!(it.kind(), Kind::Name | Kind::Member | Kind::Map | Kind::Pair | Kind::Str)
+    });
+    named.flat_map(|it| {
+        if it.is(Kind::Str) { identifiers(it.text()).take(16).collect() } else { vec![it.text()] }
+    })
 }
 
 /// The words by which other files refer to this one.
 fn module_names(path: &str) -> impl Iterator<Item = String> {
     let stem = plain(stem_of(path)).into_owned();
-    let is_named_by_folder = INDEX_FILES.contains(&stem.as_str()) || path.ends_with(".go") || Language::of(path).is_none();
+    let is_named_by_folder = INDEX_FILES.contains(&stem.as_str())
+        || path.ends_with(".go")
+        || Language::of(path).is_none();
     let folder = folder_of(path).trim_end_matches("/src");
     is_named_by_folder.then(|| plain(stem_of(folder)).into_owned()).into_iter().chain([stem])
 }
@@ -83,9 +103,13 @@ impl<'g> Graph<'g> {
     fn modules(&self) -> &HashMap<String, Vec<String>> {
         self.modules.get_or_init(|| {
             let mut modules: HashMap<String, Vec<String>> = HashMap::default();
-            let is_source = |path: &String| Language::of(path).is_some() && matches!(self.roles.of(path), Role::Production | Role::TestSupport);
+            let is_source = |path: &String| {
+                Language::of(path).is_some()
+                    && matches!(self.roles.of(path), Role::Production | Role::TestSupport)
+            };
             for path in self.change.head.files_under("").into_iter().filter(is_source) {
-                module_names(&path).for_each(|name| modules.entry(name).or_default().push(path.clone()));
+                module_names(&path)
+                    .for_each(|name| modules.entry(name).or_default().push(path.clone()));
             }
             modules
         })
@@ -97,11 +121,17 @@ impl<'g> Graph<'g> {
             let text = self.change.head.text(path).unwrap_or_default();
             let is_changed = self.delta.symbols.iter().any(|symbol| symbol.path == path);
             let (mut words, mut seen) = (Words::default(), HashSet::default());
-            for line in text.lines().filter(|line| !line.trim_start().starts_with(['#', '/', '*'])) {
+            for line in text.lines().filter(|line| !line.trim_start().starts_with(['#', '/', '*']))
+            {
                 if is_import_line(line) {
-                    words.imported.extend(line.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-')).map(|word| plain(word).into_owned()));
+                    words.imported.extend(
+                        line.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-'))
+                            .map(|word| plain(word).into_owned()),
+                    );
                 } else if !is_changed {
-                    words.used.extend(identifiers(line).filter(|word| seen.insert(*word)).map(str::to_owned));
+                    words.used.extend(
+                        identifiers(line).filter(|word| seen.insert(*word)).map(str::to_owned),
+                    );
                 }
             }
             Arc::new(words)
@@ -112,51 +142,120 @@ impl<'g> Graph<'g> {
     /// Whether the project's own production code has a file that defines or uses this name.
     pub fn is_project_name(&self, name: &str, test: &Test) -> bool {
         let imported = self.words_of(test.spot.path()).imported.clone();
-        let own_package = test.spot.path().ends_with(".go").then(|| plain(stem_of(folder_of(test.spot.path()))).into_owned());
-        let terms = test.actions.iter().flat_map(|action| action.term.names()).map(|word| plain(word).into_owned());
-        let modules = imported.into_iter().chain(own_package).chain(terms).collect::<std::collections::BTreeSet<_>>();
+        let own_package = test
+            .spot
+            .path()
+            .ends_with(".go")
+            .then(|| plain(stem_of(folder_of(test.spot.path()))).into_owned());
+        let terms = test
+            .actions
+            .iter()
+            .flat_map(|action| action.term.names())
+            .map(|word| plain(word).into_owned());
+        let modules = imported
+            .into_iter()
+            .chain(own_package)
+            .chain(terms)
+            .collect::<std::collections::BTreeSet<_>>();
         let files = modules.iter().filter_map(|module| self.modules().get(module)).flatten();
-        let starts = ["def ", "function ", "fn ", "func ", "class ", "const ", ") ", "public ", "self."];
-        let defines = |text: &str| text.lines().any(|line| identifiers(line).any(|word| word == name) && starts.iter().any(|start| line.contains(&format!("{start}{name}")) || *start == "public " && line.contains(start)));
+        let starts =
+            ["def ", "function ", "fn ", "func ", "class ", "const ", ") ", "public ", "self."];
+        let defines = |text: &str| {
+            text.lines().any(|line| {
+                identifiers(line).any(|word| word == name)
+                    && starts.iter().any(|start| {
+                        line.contains(&format!("{start}{name}"))
+                            || *start == "public " && line.contains(start)
+                    })
+            })
+        };
         self.by_name.contains_key(name)
-            || defines(&test.spot.source.text) && self.roles.of(test.spot.path()) == Role::Production
-            || files.filter(|file| self.roles.of(file) == Role::Production).take(MAX_OPENED).any(|file| self.change.head.text(file).is_some_and(|text| defines(&text)))
+            || defines(&test.spot.source.text)
+                && self.roles.of(test.spot.path()) == Role::Production
+            || files
+                .filter(|file| self.roles.of(file) == Role::Production)
+                .take(MAX_OPENED)
+                .any(|file| self.change.head.text(file).is_some_and(|text| defines(&text)))
     }
 
     /// Follows names outwards from some tests. With `is_enough`, stops at the first symbol that it accepts.
     pub fn reach(&self, tests: &[&Test], is_enough: &dyn Fn(&Symbol) -> bool) -> Reached {
-        let mut search = Search { graph: self, reached: Reached::default(), names: HashSet::default(), visited: HashSet::default(), opened: HashSet::default(), pending_names: VecDeque::new(), pending_modules: VecDeque::new() };
+        let mut search = Search {
+            graph: self,
+            reached: Reached::default(),
+            names: HashSet::default(),
+            visited: HashSet::default(),
+            opened: HashSet::default(),
+            pending_names: VecDeque::new(),
+            pending_modules: VecDeque::new(),
+        };
         let mut is_boundless = false;
         for test in tests {
-            let terms = test.actions.iter().map(|action| &action.term).chain(test.checks.iter().flat_map(|check| check.claim.terms()));
+            let terms = test
+                .actions
+                .iter()
+                .map(|action| &action.term)
+                .chain(test.checks.iter().flat_map(|check| check.claim.terms()));
             let own_text = test.spot.source.text.get(test.spot.span.clone()).unwrap_or_default();
-            terms.flat_map(mentioned).chain(identifiers(own_text)).for_each(|name| search.name(name));
+            terms
+                .flat_map(mentioned)
+                .chain(identifiers(own_text))
+                .for_each(|name| search.name(name));
             search.pending_modules.extend(self.words_of(test.spot.path()).imported.iter().cloned());
-            search.pending_modules.extend(["conftest".to_owned(), plain(stem_of(test.spot.path())).into_owned()]);
+            search
+                .pending_modules
+                .extend(["conftest".to_owned(), plain(stem_of(test.spot.path())).into_owned()]);
             if test.spot.path().ends_with(".go") {
-                search.pending_modules.push_back(plain(stem_of(folder_of(test.spot.path()))).into_owned());
+                search
+                    .pending_modules
+                    .push_back(plain(stem_of(folder_of(test.spot.path()))).into_owned());
             }
-            is_boundless |= search.pending_names.iter().any(|name| test.vocabulary.names(Word::Spawn, name));
+            is_boundless |=
+                search.pending_names.iter().any(|name| test.vocabulary.names(Word::Spawn, name));
         }
-        let spawns = |name: &String| tests.iter().any(|test| test.vocabulary.names(Word::Spawn, name));
+        let spawns =
+            |name: &String| tests.iter().any(|test| test.vocabulary.names(Word::Spawn, name));
         loop {
             if search.follow_names(is_enough) {
                 return search.reached;
             }
-            let Some(module) = search.pending_modules.pop_front().filter(|_| !is_boundless) else { break };
+            let Some(module) = search.pending_modules.pop_front().filter(|_| !is_boundless) else {
+                break;
+            };
             if !search.reached.modules.insert(module.clone()) {
                 continue;
             }
-            let in_module = |symbol: &Symbol| symbol.is_implicit && (symbol.owner.is_empty() || symbol.name.is_empty()) && module_names(&symbol.path).any(|name| name == module);
-            let implicit = self.delta.symbols.iter().enumerate().filter(|(_, symbol)| symbol.effect != Effect::None && in_module(symbol));
-            if implicit.collect::<Vec<_>>().into_iter().any(|(index, _)| search.visit(index, is_enough)) {
+            let in_module = |symbol: &Symbol| {
+                symbol.is_implicit
+                    && (symbol.owner.is_empty() || symbol.name.is_empty())
+                    && module_names(&symbol.path).any(|name| name == module)
+            };
+            let implicit = self
+                .delta
+                .symbols
+                .iter()
+                .enumerate()
+                .filter(|(_, symbol)| symbol.effect != Effect::None && in_module(symbol));
+            if implicit
+                .collect::<Vec<_>>()
+                .into_iter()
+                .any(|(index, _)| search.visit(index, is_enough))
+            {
                 return search.reached;
             }
-            for path in self.modules().get(&module).into_iter().flatten().filter(|path| search.opened.insert(path.as_str())).collect::<Vec<_>>() {
+            for path in self
+                .modules()
+                .get(&module)
+                .into_iter()
+                .flatten()
+                .filter(|path| search.opened.insert(path.as_str()))
+                .collect::<Vec<_>>()
+            {
                 let words = self.words_of(path);
                 search.pending_modules.extend(words.imported.iter().cloned());
                 words.used.iter().for_each(|name| search.name(name));
-                is_boundless |= search.opened.len() > MAX_OPENED || self.roles.of(path) == Role::TestSupport && words.used.iter().any(spawns);
+                is_boundless |= search.opened.len() > MAX_OPENED
+                    || self.roles.of(path) == Role::TestSupport && words.used.iter().any(spawns);
                 if is_boundless {
                     break;
                 }
@@ -165,8 +264,17 @@ impl<'g> Graph<'g> {
         if is_boundless {
             // New code that nothing names is dead, whatever the test starts.
             let is_live = |symbol: &Symbol| !symbol.before.is_empty() || symbol.is_implicit;
-            let live = self.delta.symbols.iter().enumerate().filter(|(_, symbol)| symbol.effect != Effect::None && is_live(symbol));
-            _ = live.collect::<Vec<_>>().into_iter().any(|(index, _)| search.visit(index, is_enough)) || search.follow_names(is_enough);
+            let live = self
+                .delta
+                .symbols
+                .iter()
+                .enumerate()
+                .filter(|(_, symbol)| symbol.effect != Effect::None && is_live(symbol));
+            _ = live
+                .collect::<Vec<_>>()
+                .into_iter()
+                .any(|(index, _)| search.visit(index, is_enough))
+                || search.follow_names(is_enough);
         }
         search.reached
     }
@@ -197,7 +305,14 @@ impl Search<'_> {
             if name.starts_with(char::is_uppercase) {
                 self.pending_modules.push_back(plain(&name).into_owned());
             }
-            if self.graph.by_name.get(name.as_str()).into_iter().flatten().any(|index| self.visit(*index, is_enough)) {
+            if self
+                .graph
+                .by_name
+                .get(name.as_str())
+                .into_iter()
+                .flatten()
+                .any(|index| self.visit(*index, is_enough))
+            {
                 return true;
             }
         }
@@ -209,7 +324,12 @@ impl Search<'_> {
         if !self.visited.insert(index) {
             return false;
         }
-        symbol.before.iter().chain(&symbol.after).flat_map(mentioned).for_each(|name| self.name(name));
+        symbol
+            .before
+            .iter()
+            .chain(&symbol.after)
+            .flat_map(mentioned)
+            .for_each(|name| self.name(name));
         if symbol.effect == Effect::None {
             return false;
         }

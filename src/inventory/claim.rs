@@ -119,7 +119,9 @@ struct Reader<'a> {
 }
 
 pub fn is_literal(term: &Node) -> bool {
-    term.is_scalar() || matches!(term.kind(), Kind::List | Kind::Map | Kind::Template) || fold::range(term).is_some()
+    term.is_scalar()
+        || matches!(term.kind(), Kind::List | Kind::Map | Kind::Template)
+        || fold::range(term).is_some()
 }
 
 fn signed(claims: Vec<Claim>, holds: bool) -> Vec<Claim> {
@@ -133,7 +135,10 @@ fn any_of(sides: Vec<Vec<Claim>>) -> Vec<Claim> {
     for side in &sides {
         let share = (MAX_CLAUSES / clauses.len().max(1)).max(1);
         let joined = |clause: &Vec<Claim>| -> Vec<Vec<Claim>> {
-            side.iter().take(share).map(|claim| [clause.as_slice(), claim.options()].concat()).collect()
+            side.iter()
+                .take(share)
+                .map(|claim| [clause.as_slice(), claim.options()].concat())
+                .collect()
         };
         clauses = clauses.iter().flat_map(joined).collect();
     }
@@ -156,7 +161,9 @@ impl Reader<'_> {
             (Kind::Binary, _) if right.is(Kind::Empty) => Vec::new(),
             (Kind::Binary, "==" | "matches") => self.equality(left, right, holds),
             (Kind::Binary, "!=") => self.equality(left, right, !holds),
-            (Kind::Binary, "<" | "<=" | ">" | ">=") => signed(vec![bound(term.text(), left, right)], holds),
+            (Kind::Binary, "<" | "<=" | ">" | ">=") => {
+                signed(vec![bound(term.text(), left, right)], holds)
+            }
             (Kind::Binary, "in") => self.containment(right, left, holds),
             (Kind::Binary, "not in") => self.containment(right, left, !holds),
             (Kind::Binary, "=~") => signed(self.pattern(left, right), holds),
@@ -168,13 +175,19 @@ impl Reader<'_> {
 
     fn joined(&self, terms: &[Node], is_conjunction: bool, holds: bool) -> Vec<Claim> {
         // An operand that is constantly neutral, as in `a && true`, says nothing.
-        let telling = terms.iter().filter(|term| !(term.is_scalar() && fold::truth(term) == Some(is_conjunction)));
-        let sides: Vec<_> = telling.map(|term| self.read(term, holds)).filter(|side| !side.is_empty()).collect();
+        let telling = terms
+            .iter()
+            .filter(|term| !(term.is_scalar() && fold::truth(term) == Some(is_conjunction)));
+        let sides: Vec<_> =
+            telling.map(|term| self.read(term, holds)).filter(|side| !side.is_empty()).collect();
         if is_conjunction == holds { sides.concat() } else { any_of(sides) }
     }
 
     fn predicate(&self, term: &Node, holds: bool) -> Vec<Claim> {
-        if term.kid(0).is(Kind::Name) && term.is(Kind::Call) && let Some(claims) = self.neutral(term, holds) {
+        if term.kid(0).is(Kind::Name)
+            && term.is(Kind::Call)
+            && let Some(claims) = self.neutral(term, holds)
+        {
             return claims;
         }
         let arguments = self.arguments(term);
@@ -182,13 +195,17 @@ impl Reader<'_> {
         let is_every = self.vocabulary.has(Word::Every, &key);
         if term.is(Kind::Call) && (is_every || self.vocabulary.has(Word::Some, &key)) {
             match arguments.as_slice() {
-                [items] if items.is(Kind::List) && !items.kids().is_empty() => return self.joined(items.kids(), is_every, holds),
+                [items] if items.is(Kind::List) && !items.kids().is_empty() => {
+                    return self.joined(items.kids(), is_every, holds);
+                }
                 [_, test] if test.is(Kind::Lambda) => return self.read(test, holds),
                 _ => {}
             }
         }
         match self.vocabulary.predicates.get(key.as_ref()) {
-            Some(template) if arguments.len() >= 2 || !template.uses(2) => self.read(&template.apply(&arguments), holds),
+            Some(template) if arguments.len() >= 2 || !template.uses(2) => {
+                self.read(&template.apply(&arguments), holds)
+            }
             _ => truthy(term, holds),
         }
     }
@@ -205,10 +222,18 @@ impl Reader<'_> {
         let simple = |relation| vec![Claim::new(subject, relation, expected)];
         let claims = match term.last_name() {
             "contains" => {
-                let each = term.kids_from(2).iter().flat_map(|item| self.containment(subject, item, holds));
+                let each = term
+                    .kids_from(2)
+                    .iter()
+                    .flat_map(|item| self.containment(subject, item, holds));
                 return Some(each.collect());
             }
-            "near" if matches!(term.kid(3).kind(), Kind::Empty | Kind::Str | Kind::Template | Kind::Lambda) => {
+            "near"
+                if matches!(
+                    term.kid(3).kind(),
+                    Kind::Empty | Kind::Str | Kind::Template | Kind::Lambda
+                ) =>
+            {
                 return Some(self.equality(subject, expected, holds));
             }
             "near" => simple(Relation::Near(fold::simplify(term.kid(3).clone()))),
@@ -220,44 +245,64 @@ impl Reader<'_> {
             "partial" => self.fields(subject, expected, Relation::Partial),
             "unordered" => simple(Relation::Unordered),
             // insta takes an optional name before the value.
-            "snapshot" if is_literal(subject) && !is_literal(expected) && !expected.is(Kind::Empty) => vec![Claim::of(expected, Relation::Snapshot)],
+            "snapshot"
+                if is_literal(subject) && !is_literal(expected) && !expected.is(Kind::Empty) =>
+            {
+                vec![Claim::of(expected, Relation::Snapshot)]
+            }
             "snapshot" => simple(Relation::Snapshot),
             "raises" if holds => self.raising(subject, term.kids_from(2)),
             "raises" => vec![Claim::of(unwrapped(subject), Relation::Raises)],
-            "opaque" => vec![Claim::new(expected, Relation::Opaque(subject.text().to_owned()), term.kid(3))],
+            "opaque" => {
+                vec![Claim::new(expected, Relation::Opaque(subject.text().to_owned()), term.kid(3))]
+            }
             _ => return None,
         };
         Some(signed(claims, holds))
     }
 
     fn equality(&self, left: &Node, right: &Node, holds: bool) -> Vec<Claim> {
-        let is_swapped = is_literal(left) && !is_literal(right) || self.placeholder(right, left).is_some();
+        let is_swapped =
+            is_literal(left) && !is_literal(right) || self.placeholder(right, left).is_some();
         let (subject, expected) = if is_swapped { (right, left) } else { (left, right) };
         if let Some(condition) = self.placeholder(subject, expected) {
-            return if condition.is(Kind::Bool) { Vec::new() } else { self.read(&condition, holds) };
+            return if condition.is(Kind::Bool) {
+                Vec::new()
+            } else {
+                self.read(&condition, holds)
+            };
         }
-        let as_length = |relation| Claim::new(&Node::call("len", vec![subject.clone()]), relation, &Node::number(0.0));
+        let as_length = |relation| {
+            Claim::new(&Node::call("len", vec![subject.clone()]), relation, &Node::number(0.0))
+        };
         let claims = match expected.kind() {
             Kind::Bool => {
                 let inner = self.read(subject, expected.as_bool() == Some(holds));
-                let is_plain_value = matches!(inner.as_slice(), [only] if only.relation == Relation::Truthy);
+                let is_plain_value =
+                    matches!(inner.as_slice(), [only] if only.relation == Relation::Truthy);
                 if self.vocabulary.typed || !is_plain_value {
                     return inner;
                 }
                 vec![Claim::new(subject, Relation::Equal, expected)]
             }
-            Kind::Null if is_call_to(subject, "error") => return signed(vec![Claim::of(subject.kid(1), Relation::Raises)], !holds),
-            Kind::Str if subject.is(Kind::Unary) && subject.text() == "typeof" => typed(subject.kid(0), expected, Relation::Type),
+            Kind::Null if is_call_to(subject, "error") => {
+                return signed(vec![Claim::of(subject.kid(1), Relation::Raises)], !holds);
+            }
+            Kind::Str if subject.is(Kind::Unary) && subject.text() == "typeof" => {
+                typed(subject.kid(0), expected, Relation::Type)
+            }
             // go-cmp reports equality as an empty difference.
             Kind::Str if expected.text().is_empty() && subject.last_name() == "Diff" => {
                 return self.equality(subject.kid(2), subject.kid(1), holds);
             }
             Kind::Str if expected.text().is_empty() => vec![as_length(Relation::Equal)],
-            Kind::List | Kind::Map if expected.kids().is_empty() => vec![as_length(Relation::Equal)],
-            Kind::List | Kind::Map if holds => self.fields(subject, expected, Relation::Whole),
-            Kind::Binary if matches!(expected.text(), "|" | "||") => {
-                any_of(expected.kids().iter().map(|option| self.equality(subject, option, true)).collect())
+            Kind::List | Kind::Map if expected.kids().is_empty() => {
+                vec![as_length(Relation::Equal)]
             }
+            Kind::List | Kind::Map if holds => self.fields(subject, expected, Relation::Whole),
+            Kind::Binary if matches!(expected.text(), "|" | "||") => any_of(
+                expected.kids().iter().map(|option| self.equality(subject, option, true)).collect(),
+            ),
             _ => vec![Claim::new(subject, Relation::Equal, expected)],
         };
         signed(claims, holds)
@@ -273,19 +318,34 @@ impl Reader<'_> {
     /// One claim for each field or item, so that losing any of them shows.
     fn fields(&self, subject: &Node, expected: &Node, extent: Relation) -> Vec<Claim> {
         if !matches!(expected.kind(), Kind::List | Kind::Map) || expected.size() > MAX_SPLIT {
-            let relation = if extent == Relation::Whole { Relation::Equal } else { Relation::Contains };
+            let relation =
+                if extent == Relation::Whole { Relation::Equal } else { Relation::Contains };
             return vec![Claim::new(subject, relation, expected)];
         }
         let mut claims = vec![Claim::of(subject, extent)];
-        let is_sequence = expected.is(Kind::List) && !expected.kids().iter().any(|item| item.is(Kind::Pair));
+        let is_sequence =
+            expected.is(Kind::List) && !expected.kids().iter().any(|item| item.is(Kind::Pair));
         if is_sequence && !is_call_to(subject, "received") {
             let length = Node::number(expected.kids().len() as f64);
-            claims.push(Claim::new(&Node::call("len", vec![subject.clone()]), Relation::Equal, &length));
+            claims.push(Claim::new(
+                &Node::call("len", vec![subject.clone()]),
+                Relation::Equal,
+                &length,
+            ));
         }
         for (position, item) in expected.kids().iter().enumerate() {
             let (field, value) = match item.kind() {
-                Kind::Pair => (Node::new(Kind::Member, item.text(), vec![subject.clone()]), item.kid(0)),
-                _ => (Node::new(Kind::Index, "", vec![subject.clone(), Node::number(position as f64)]), item),
+                Kind::Pair => {
+                    (Node::new(Kind::Member, item.text(), vec![subject.clone()]), item.kid(0))
+                }
+                _ => (
+                    Node::new(
+                        Kind::Index,
+                        "",
+                        vec![subject.clone(), Node::number(position as f64)],
+                    ),
+                    item,
+                ),
             };
             claims.extend(self.equality(&field, value, true));
         }
@@ -295,10 +355,14 @@ impl Reader<'_> {
     fn containment(&self, container: &Node, item: &Node, holds: bool) -> Vec<Claim> {
         let claims = match (container.kind(), item.kind()) {
             (_, Kind::Empty) => Vec::new(),
-            (Kind::List, _) if !container.kids().is_empty() && !is_literal(item) => {
-                any_of(container.kids().iter().map(|option| self.equality(item, option, true)).collect())
-            }
-            (_, Kind::Pair) => self.equality(&Node::new(Kind::Member, item.text(), vec![container.clone()]), item.kid(0), true),
+            (Kind::List, _) if !container.kids().is_empty() && !is_literal(item) => any_of(
+                container.kids().iter().map(|option| self.equality(item, option, true)).collect(),
+            ),
+            (_, Kind::Pair) => self.equality(
+                &Node::new(Kind::Member, item.text(), vec![container.clone()]),
+                item.kid(0),
+                true,
+            ),
             _ => vec![Claim::new(container, Relation::Contains, item)],
         };
         signed(claims, holds)
@@ -316,7 +380,8 @@ impl Reader<'_> {
             return vec![Claim::new(subject, Relation::Matches, pattern)];
         }
         let text = pattern.text();
-        let options: Vec<&str> = if text.contains(['(', '[', '\\']) { vec![text] } else { text.split('|').collect() };
+        let options: Vec<&str> =
+            if text.contains(['(', '[', '\\']) { vec![text] } else { text.split('|').collect() };
         any_of(options.into_iter().map(|option| vec![literal_pattern(subject, option)]).collect())
     }
 
@@ -329,8 +394,14 @@ impl Reader<'_> {
                 Kind::Empty => Vec::new(),
                 Kind::Str | Kind::Regex | Kind::Template => self.pattern(&error, detail),
                 Kind::Map => self.fields(&error, detail, Relation::Partial),
-                Kind::Lambda => self.read(detail, true).into_iter().filter(|claim| !claim.subject.is_scalar()).collect(),
-                Kind::Call if is_call_to(detail, "exactly") => typed(&error, detail.kid(1), Relation::ExactType),
+                Kind::Lambda => self
+                    .read(detail, true)
+                    .into_iter()
+                    .filter(|claim| !claim.subject.is_scalar())
+                    .collect(),
+                Kind::Call if is_call_to(detail, "exactly") => {
+                    typed(&error, detail.kid(1), Relation::ExactType)
+                }
                 Kind::Call => self.pattern(&error, detail),
                 _ if self.vocabulary.names(Word::Broad, detail.last_name()) => Vec::new(),
                 _ => typed(&error, detail, Relation::Type),
@@ -342,7 +413,8 @@ impl Reader<'_> {
 
 /// Whether a call's receiver is absent, or only says where the function lives.
 pub fn is_qualifier(receiver: &Node, vocabulary: &Vocabulary) -> bool {
-    receiver.is(Kind::Empty) || receiver.is(Kind::Name) && vocabulary.names(Word::Namespace, receiver.text())
+    receiver.is(Kind::Empty)
+        || receiver.is(Kind::Name) && vocabulary.names(Word::Namespace, receiver.text())
 }
 
 fn unwrapped(term: &Node) -> &Node {
@@ -359,9 +431,15 @@ fn truthy(term: &Node, holds: bool) -> Vec<Claim> {
 
 fn typed(subject: &Node, types: &Node, relation: Relation) -> Vec<Claim> {
     if types.is(Kind::List) || types.is(Kind::Binary) {
-        return any_of(types.kids().iter().map(|option| typed(subject, option, relation.clone())).collect());
+        return any_of(
+            types.kids().iter().map(|option| typed(subject, option, relation.clone())).collect(),
+        );
     }
-    let name = if matches!(types.kind(), Kind::Name | Kind::Member | Kind::Str) { Node::name(types.text()) } else { types.clone() };
+    let name = if matches!(types.kind(), Kind::Name | Kind::Member | Kind::Str) {
+        Node::name(types.text())
+    } else {
+        types.clone()
+    };
     vec![Claim::new(subject, relation, &name)]
 }
 
@@ -378,7 +456,8 @@ fn bound(operator: &str, left: &Node, right: &Node) -> Claim {
 }
 
 fn literal_pattern(subject: &Node, pattern: &str) -> Claim {
-    let (inner, from_start) = pattern.strip_prefix('^').map_or((pattern, false), |rest| (rest, true));
+    let (inner, from_start) =
+        pattern.strip_prefix('^').map_or((pattern, false), |rest| (rest, true));
     let (inner, to_end) = inner.strip_suffix('$').map_or((inner, false), |rest| (rest, true));
     let mut text = String::new();
     let mut characters = inner.chars();

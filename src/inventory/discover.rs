@@ -14,7 +14,10 @@ use crate::syntax::{Kind, Language, Node};
 #[derive(Clone)]
 pub enum Frame {
     /// Attributes or modifiers, and the parameters that their rows fill.
-    Marked { markers: Vec<Node>, parameters: Node },
+    Marked {
+        markers: Vec<Node>,
+        parameters: Node,
+    },
     When(Node),
     /// A loop with its body left out.
     Each(Node),
@@ -22,7 +25,7 @@ pub enum Frame {
     Unfocused(Node),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Unit {
     Test,
     /// Looks like a test, but the runner does not collect it.
@@ -49,7 +52,9 @@ impl Declared {
     pub fn surroundings(&self) -> impl Iterator<Item = &Node> {
         let framed = self.frames.iter().flat_map(|frame| match frame {
             Frame::Marked { markers, .. } => markers.as_slice(),
-            Frame::When(node) | Frame::Each(node) | Frame::Unfocused(node) => std::slice::from_ref(node),
+            Frame::When(node) | Frame::Each(node) | Frame::Unfocused(node) => {
+                std::slice::from_ref(node)
+            }
         });
         let scopes = self.scope.outwards().filter(|_| self.unit == Unit::Test);
         framed.chain(scopes.flat_map(|scope| scope.hooks.iter().chain(&scope.bases)))
@@ -97,18 +102,36 @@ impl Finder {
         let mut loose = Vec::new();
         if self.in_tests {
             self.file.scopes.push(scope.clone());
-            loose.extend(scope.loose.iter().filter(|statement| !self.declares_tests(statement)).cloned());
+            loose.extend(
+                scope.loose.iter().filter(|statement| !self.declares_tests(statement)).cloned(),
+            );
             loose.extend(self.inherited(&scope));
         }
         let block = Node::at(Kind::Block, "", loose, body.span());
-        self.frames.push(Frame::Marked { markers: scope.markers.clone(), parameters: Node::empty() });
+        self.frames
+            .push(Frame::Marked { markers: scope.markers.clone(), parameters: Node::empty() });
         if !block.kids().is_empty() {
-            let function = Node::at(Kind::Lambda, "", vec![Node::empty(), Node::empty(), block.clone()], block.kid(0).span());
+            let function = Node::at(
+                Kind::Lambda,
+                "",
+                vec![Node::empty(), Node::empty(), block.clone()],
+                block.kid(0).span(),
+            );
             self.declare(Unit::Loose, "(outside any test)", &function, &function, &scope);
-            let setting = Node::new(Kind::Block, "", block.kids().iter().filter(|it| self.is_setting(it)).cloned().collect());
+            let setting = Node::new(
+                Kind::Block,
+                "",
+                block.kids().iter().filter(|it| self.is_setting(it)).cloned().collect(),
+            );
             self.frames.push(Frame::Marked { markers: vec![setting], parameters: Node::empty() });
         }
-        for hook in scope.hooks.iter().filter(|hook| scope.own(hook.text()).is_empty() && self.in_tests).cloned().collect::<Vec<_>>() {
+        for hook in scope
+            .hooks
+            .iter()
+            .filter(|hook| scope.own(hook.text()).is_empty() && self.in_tests)
+            .cloned()
+            .collect::<Vec<_>>()
+        {
             self.declare(Unit::Helper, hook.text(), &hook, &hook, &scope);
         }
         self.visit(body, &scope);
@@ -118,9 +141,11 @@ impl Finder {
 
     /// A class that only inherits its tests still runs them.
     fn inherited(&self, scope: &Scope) -> Option<Node> {
-        let is_suite = |base: &&Node| base.text().ends_with("Tests") || base.text().ends_with("Test");
+        let is_suite =
+            |base: &&Node| base.text().ends_with("Tests") || base.text().ends_with("Test");
         let base = scope.bases.iter().find(is_suite).filter(|_| scope.name.contains("Test"))?;
-        let arguments = vec![Node::name("it_behaves_like"), Node::name(base.text()), Node::name(&scope.name)];
+        let arguments =
+            vec![Node::name("it_behaves_like"), Node::name(base.text()), Node::name(&scope.name)];
         Some(Node::at(Kind::Call, "inherited", arguments, base.span()))
     }
 
@@ -137,17 +162,30 @@ impl Finder {
     }
 
     fn declares_tests(&self, statement: &Node) -> bool {
-        statement.walk().any(|node| node.is(Kind::Call) && self.declaration(node).is_some() || self.is_test_function(node))
+        statement.walk().any(|node| {
+            node.is(Kind::Call) && self.declaration(node).is_some() || self.is_test_function(node)
+        })
     }
 
-    fn declare(&mut self, unit: Unit, name: &str, function: &Node, whole: &Node, scope: &Arc<Scope>) {
+    fn declare(
+        &mut self,
+        unit: Unit,
+        name: &str,
+        function: &Node,
+        whole: &Node,
+        scope: &Arc<Scope>,
+    ) {
         let unit = if self.is_collected || unit == Unit::Helper { unit } else { Unit::Uncollected };
         self.file.units.push(Declared {
             unit,
             name: name.to_owned(),
             group: self.group.join(" › "),
             function: function.clone(),
-            frames: if unit == Unit::Helper { self.frames.last().cloned().into_iter().collect() } else { self.frames.clone() },
+            frames: if unit == Unit::Helper {
+                self.frames.last().cloned().into_iter().collect()
+            } else {
+                self.frames.clone()
+            },
             scope: scope.clone(),
             spot: Spot { source: scope.source.clone(), span: whole.span() },
         });
@@ -165,13 +203,19 @@ impl Finder {
             Kind::Class => self.class(node, scope),
             Kind::Call => self.call(node, scope),
             Kind::Assign if node.kid(1).is(Kind::Lambda) => {
-                let named = Node::at(Kind::Function, node.kid(0).text(), node.kid(1).kids().to_vec(), node.span());
+                let named = Node::at(
+                    Kind::Function,
+                    node.kid(0).text(),
+                    node.kid(1).kids().to_vec(),
+                    node.span(),
+                );
                 self.helper(&named, scope);
             }
             Kind::If => {
                 let condition = node.kid(0);
                 self.framed(Frame::When(condition.clone()), |this| this.nested(node.kid(1), scope));
-                let otherwise = Node::at(Kind::Unary, "!", vec![condition.clone()], condition.span());
+                let otherwise =
+                    Node::at(Kind::Unary, "!", vec![condition.clone()], condition.span());
                 self.framed(Frame::When(otherwise), |this| this.nested(node.kid(2), scope));
             }
             Kind::Loop => {
@@ -197,11 +241,14 @@ impl Finder {
         }
         let Some(prefix) = &self.vocabulary.test_prefix else {
             let mut attributes = node.kid(0).kids().iter();
-            let is_test = |attribute: &Node| attribute.names().take(2).any(|name| self.vocabulary.names(Word::Test, name));
+            let is_test = |attribute: &Node| {
+                attribute.names().take(2).any(|name| self.vocabulary.names(Word::Test, name))
+            };
             return attributes.any(is_test);
         };
         let is_go = self.file.source.language == Language::Go;
-        let rest = node.text().strip_prefix(prefix).or(node.text().strip_prefix("Fuzz").filter(|_| is_go));
+        let rest =
+            node.text().strip_prefix(prefix).or(node.text().strip_prefix("Fuzz").filter(|_| is_go));
         rest.is_some_and(|rest| !is_go || rest != "Main" && !rest.starts_with(char::is_lowercase))
             && !has_marker(node, Marker::Fixture, self.vocabulary)
     }
@@ -214,9 +261,12 @@ impl Finder {
         let is_redefined = !self.vocabulary.typed
             && scope.own(function.text()).last().is_some_and(|last| last.span() != function.span());
         let is_hidden = self.file.source.language == Language::Java
-            && attributes.iter().any(|it| it.is(Kind::Name) && matches!(it.text(), "private" | "static"));
+            && attributes
+                .iter()
+                .any(|it| it.is(Kind::Name) && matches!(it.text(), "private" | "static"));
         let unit = if is_redefined || is_hidden { Unit::Uncollected } else { Unit::Test };
-        let frame = Frame::Marked { markers: attributes.to_vec(), parameters: function.kid(1).clone() };
+        let frame =
+            Frame::Marked { markers: attributes.to_vec(), parameters: function.kid(1).clone() };
         self.framed(frame, |this| this.declare(unit, function.text(), function, function, scope));
     }
 
@@ -225,14 +275,22 @@ impl Finder {
         if !self.in_tests {
             return;
         }
-        if !self.vocabulary.typed && self.vocabulary.test_class.is_none() && self.declares_tests(function.kid(2)) {
+        if !self.vocabulary.typed
+            && self.vocabulary.test_class.is_none()
+            && self.declares_tests(function.kid(2))
+        {
             self.group.push(function.text().to_owned());
             self.nested(function.kid(2), scope);
             self.group.pop();
             return;
         }
-        let frame = Frame::Marked { markers: function.kid(0).kids().to_vec(), parameters: function.kid(1).clone() };
-        self.framed(frame, |this| this.declare(Unit::Helper, function.text(), function, function, scope));
+        let frame = Frame::Marked {
+            markers: function.kid(0).kids().to_vec(),
+            parameters: function.kid(1).clone(),
+        };
+        self.framed(frame, |this| {
+            this.declare(Unit::Helper, function.text(), function, function, scope)
+        });
     }
 
     fn class(&mut self, class: &Node, scope: &Arc<Scope>) {
@@ -240,16 +298,22 @@ impl Finder {
         self.in_tests |= is_test_item(class);
         let inner = scope.inner(class.kid(2), class);
         if let Some(prefix) = &self.vocabulary.test_class {
-            let is_redefined = scope.own(class.text()).last().is_some_and(|last| last.span() != class.span());
+            let is_redefined =
+                scope.own(class.text()).last().is_some_and(|last| last.span() != class.span());
             let is_plain = inner.bases.is_empty();
-            let is_mixin = ["Mixin", "Base", "Suite", "Contract"].iter().any(|word| class.text().contains(word));
+            let is_mixin = ["Mixin", "Base", "Suite", "Contract"]
+                .iter()
+                .any(|word| class.text().contains(word));
             let is_named = class.text().starts_with(prefix) && inner.own("__init__").is_empty();
             self.is_collected &= !is_redefined && (is_named || is_mixin || !is_plain);
         }
         self.group.push(class.text().to_owned());
-        let frame = Frame::Marked { markers: class.kid(0).kids().to_vec(), parameters: Node::empty() };
+        let frame =
+            Frame::Marked { markers: class.kid(0).kids().to_vec(), parameters: Node::empty() };
         self.framed(frame, |this| match class.kid(2).kind() {
-            Kind::Empty if this.in_tests && class.kid(0).names().any(|name| name == "mod") => this.module(class, scope),
+            Kind::Empty if this.in_tests && class.kid(0).names().any(|name| name == "mod") => {
+                this.module(class, scope)
+            }
             _ => this.enter(inner, class.kid(2)),
         });
         self.group.pop();
@@ -258,8 +322,14 @@ impl Finder {
 
     /// Rust's `mod name;` is all that makes the tests of another file run.
     fn module(&mut self, module: &Node, scope: &Arc<Scope>) {
-        let runs = Node::at(Kind::Call, "module", vec![Node::name("mod"), Node::name(module.text())], module.span());
-        let function = Node::at(Kind::Lambda, "", vec![Node::empty(), Node::empty(), runs], module.span());
+        let runs = Node::at(
+            Kind::Call,
+            "module",
+            vec![Node::name("mod"), Node::name(module.text())],
+            module.span(),
+        );
+        let function =
+            Node::at(Kind::Lambda, "", vec![Node::empty(), Node::empty(), runs], module.span());
         self.declare(Unit::Loose, &format!("mod {}", module.text()), &function, module, scope);
     }
 
@@ -278,13 +348,17 @@ impl Finder {
         let has = |word| names.iter().any(|name| self.vocabulary.names(word, name));
         let has_block = call.arguments().iter().any(|argument| argument.is(Kind::Lambda));
         let is_titled = matches!(call.kid(1).kind(), Kind::Str | Kind::Template);
-        let is_test = has(Word::Test) && !has(Word::Hook) && !names.contains(&"extend") && !names.contains(&"step");
+        let is_test = has(Word::Test)
+            && !has(Word::Hook)
+            && !names.contains(&"extend")
+            && !names.contains(&"step");
         if has(Word::Group) && has_block {
             Some(Word::Group)
         } else if is_test && (has_block || is_titled && call.arguments().len() > 1) {
             Some(Word::Test)
         } else {
-            let is_alias = callee.text().starts_with("it") || callee.text().to_lowercase().contains("test");
+            let is_alias =
+                callee.text().starts_with("it") || callee.text().to_lowercase().contains("test");
             (is_alias && names.len() == 1 && is_titled && has_block).then_some(Word::Test)
         }
     }
@@ -292,14 +366,24 @@ impl Finder {
     fn call(&mut self, call: &Node, scope: &Arc<Scope>) {
         let block = call.arguments().iter().rfind(|argument| argument.is(Kind::Lambda));
         let Some(word) = self.declaration(call).or_else(|| self.aliased(call, scope)) else {
-            let is_loop = self.vocabulary.names(Word::Iterate, call.last_name()) || call.last_name() == "map";
+            let is_loop =
+                self.vocabulary.names(Word::Iterate, call.last_name()) || call.last_name() == "map";
             match block {
                 Some(block) if is_loop => {
-                    let head = Node::at(Kind::Loop, "", vec![pattern_of(block), call.receiver().clone()], call.span());
+                    let head = Node::at(
+                        Kind::Loop,
+                        "",
+                        vec![pattern_of(block), call.receiver().clone()],
+                        call.span(),
+                    );
                     self.framed(Frame::Each(head), |this| this.nested(block.kid(2), scope));
                 }
                 Some(block) => self.nested(block.kid(2), scope),
-                None => call.arguments().iter().filter(|it| it.is(Kind::Block)).for_each(|it| self.visit(it, scope)),
+                None => call
+                    .arguments()
+                    .iter()
+                    .filter(|it| it.is(Kind::Block))
+                    .for_each(|it| self.visit(it, scope)),
             }
             return;
         };
@@ -308,11 +392,19 @@ impl Finder {
             title if title.is(Kind::Lambda) => String::new(),
             title => title.to_string(),
         };
-        let options = call.kids_from(2).iter().filter(|it| matches!(it.kind(), Kind::Map | Kind::Pair | Kind::Str));
+        let options = call
+            .kids_from(2)
+            .iter()
+            .filter(|it| matches!(it.kind(), Kind::Map | Kind::Pair | Kind::Str));
         let markers = std::iter::once(call.kid(0)).chain(options).cloned().collect();
         // A body that is passed by name, or wrapped, is evaluated as a call.
         let indirect = || {
-            let body = Node::at(Kind::Call, "", call.arguments().iter().rev().take(1).cloned().collect(), call.span());
+            let body = Node::at(
+                Kind::Call,
+                "",
+                call.arguments().iter().rev().take(1).cloned().collect(),
+                call.span(),
+            );
             Node::at(Kind::Lambda, "", vec![Node::empty(), Node::empty(), body], call.span())
         };
         let function = block.cloned().unwrap_or_else(indirect);
@@ -330,7 +422,8 @@ impl Finder {
     /// `const maybe = ready ? it : it.skip` makes `maybe` declare tests.
     fn aliased(&self, call: &Node, scope: &Arc<Scope>) -> Option<Word> {
         let definition = scope.outwards().find_map(|scope| scope.own(call.kid(0).text()).last())?;
-        let value = Some(definition.kid(1)).filter(|value| definition.is(Kind::Assign) && !value.is(Kind::Lambda))?;
+        let value = Some(definition.kid(1))
+            .filter(|value| definition.is(Kind::Assign) && !value.is(Kind::Lambda))?;
         self.declaration(&call.with_kids([std::slice::from_ref(value), call.arguments()].concat()))
     }
 
@@ -352,9 +445,19 @@ impl Finder {
             };
             markers.filter(|marker| !marker.is(Kind::Block)).flat_map(own).next()
         };
-        let focused: Vec<_> = self.file.units.iter().map(|unit| focus_of(unit).filter(|_| unit.unit == Unit::Test)).collect();
+        let focused: Vec<_> = self
+            .file
+            .units
+            .iter()
+            .map(|unit| focus_of(unit).filter(|_| unit.unit == Unit::Test))
+            .collect();
         let Some(first) = focused.iter().flatten().next() else { return };
-        let others = self.file.units.iter_mut().zip(&focused).filter(|(unit, own)| own.is_none() && unit.unit == Unit::Test);
+        let others = self
+            .file
+            .units
+            .iter_mut()
+            .zip(&focused)
+            .filter(|(unit, own)| own.is_none() && unit.unit == Unit::Test);
         others.for_each(|(unit, _)| unit.frames.push(Frame::Unfocused(first.clone())));
     }
 }
@@ -363,6 +466,10 @@ impl Finder {
 pub fn pattern_of(block: &Node) -> Node {
     match block.kid(1).kids() {
         [only] => only.kid(0).clone(),
-        several => Node::new(Kind::List, "parameters", several.iter().map(|it| it.kid(0).clone()).collect()),
+        several => Node::new(
+            Kind::List,
+            "parameters",
+            several.iter().map(|it| it.kid(0).clone()).collect(),
+        ),
     }
 }

@@ -5,7 +5,8 @@ use crate::syntax::{Kind, Node};
 /// The type name given to a table's row. A field that a row leaves out has its zero value.
 pub const ROW: &str = "row";
 /// Members that are the error itself, or its text.
-const ERROR_VIEWS: &[&str] = &["value", "exception", "message", "Message", "getMessage", "Error", "Which", "And"];
+const ERROR_VIEWS: &[&str] =
+    &["value", "exception", "message", "Message", "getMessage", "Error", "Which", "And"];
 
 pub fn is_call_to(term: &Node, name: &str) -> bool {
     term.is(Kind::Call) && term.kid(0).is(Kind::Name) && term.kid(0).text() == name
@@ -39,7 +40,9 @@ pub fn index(object: Node, key: Node) -> Node {
     match (key.kind(), key.as_number()) {
         (Kind::Empty, _) => object,
         (Kind::Str, _) => member(object, key.text()),
-        (_, Some(at)) if object.is(Kind::List) && at >= 0.0 && (at as usize) < object.kids().len() => {
+        (_, Some(at))
+            if object.is(Kind::List) && at >= 0.0 && (at as usize) < object.kids().len() =>
+        {
             object.kid(at as usize).clone()
         }
         _ => Node::new(Kind::Index, "", vec![object, key]),
@@ -49,12 +52,16 @@ pub fn index(object: Node, key: Node) -> Node {
 /// Items with each `...[a, b]` replaced by what it holds.
 pub fn spread(items: Vec<Node>) -> Vec<Node> {
     let is_literal_spread = |item: &Node| {
-        item.is(Kind::Unary) && item.text() == "..." && matches!(item.kid(0).kind(), Kind::List | Kind::Map)
+        item.is(Kind::Unary)
+            && item.text() == "..."
+            && matches!(item.kid(0).kind(), Kind::List | Kind::Map)
     };
     if !items.iter().any(is_literal_spread) {
         return items;
     }
-    let opened = |item: Node| if is_literal_spread(&item) { item.kid(0).kids().to_vec() } else { vec![item] };
+    let opened = |item: Node| {
+        if is_literal_spread(&item) { item.kid(0).kids().to_vec() } else { vec![item] }
+    };
     items.into_iter().flat_map(opened).collect()
 }
 
@@ -85,15 +92,22 @@ fn binary_truth(operator: &str, left: &Node, right: &Node) -> Option<bool> {
             }
         }
         "==" | "!=" | "matches" => {
-            let is_known = |side: &Node| side.is_scalar() || matches!(side.kind(), Kind::List | Kind::Map);
+            let is_known =
+                |side: &Node| side.is_scalar() || matches!(side.kind(), Kind::List | Kind::Map);
             let is_unset = |a: &Node, b: &Node| a.is(Kind::Null) && truth(b) == Some(false);
-            let is_decided = is_known(left) && is_known(right) && (left.is_scalar() || right.is_scalar());
+            let is_decided =
+                is_known(left) && is_known(right) && (left.is_scalar() || right.is_scalar());
             let same = left == right || is_unset(left, right) || is_unset(right, left);
             is_decided.then_some(same == (operator != "!="))
         }
         _ => {
             let (left, right) = (left.as_number()?, right.as_number()?);
-            let outcomes = [("<", left < right), ("<=", left <= right), (">", left > right), (">=", left >= right)];
+            let outcomes = [
+                ("<", left < right),
+                ("<=", left <= right),
+                (">", left > right),
+                (">=", left >= right),
+            ];
             outcomes.into_iter().find(|(known, _)| *known == operator).map(|(_, holds)| holds)
         }
     }
@@ -115,11 +129,16 @@ pub fn simplify(term: Node) -> Node {
             Node::list([left.kids(), right.kids()].concat())
         }
         (Kind::Binary, operator) => {
-            let value = left.as_number().zip(right.as_number()).and_then(|(a, b)| arithmetic(operator, a, b));
+            let value = left
+                .as_number()
+                .zip(right.as_number())
+                .and_then(|(a, b)| arithmetic(operator, a, b));
             value.map_or(term, Node::number)
         }
         (Kind::Unary, "-") => left.as_number().map_or(term.clone(), |value| Node::number(-value)),
-        (Kind::Call, _) if is_call_to(&term, "len") && right.is(Kind::List) && !right.kids().is_empty() => {
+        (Kind::Call, _)
+            if is_call_to(&term, "len") && right.is(Kind::List) && !right.kids().is_empty() =>
+        {
             Node::number(right.kids().len() as f64)
         }
         _ => term,
@@ -153,10 +172,16 @@ pub fn range(term: &Node) -> Option<(f64, f64)> {
             Some((x.min(y), x.max(y)))
         }
         Kind::Pair => Some(scaled(range(term.kid(0))?, seconds_in(term.text()).unwrap_or(1.0))),
-        Kind::Member => Some(scaled(range(term.kid(0)).unwrap_or((1.0, 1.0)), seconds_in(term.text())?)),
+        Kind::Member => {
+            Some(scaled(range(term.kid(0)).unwrap_or((1.0, 1.0)), seconds_in(term.text())?))
+        }
         Kind::Call => match (term.arguments(), seconds_in(term.last_name())) {
             ([amount], Some(unit)) => Some(scaled(range(amount)?, unit)),
-            ([amount], None) if matches!(term.last_name(), "timedelta" | "Duration" | "float" | "float64") => range(amount),
+            ([amount], None)
+                if matches!(term.last_name(), "timedelta" | "Duration" | "float" | "float64") =>
+            {
+                range(amount)
+            }
             _ => None,
         },
         _ => None,
@@ -165,10 +190,21 @@ pub fn range(term: &Node) -> Option<(f64, f64)> {
 
 /// The unit that a name such as `Millisecond`, `from_secs` or `ofMinutes` stands for.
 fn seconds_in(name: &str) -> Option<f64> {
-    const UNITS: [(&str, f64); 7] =
-        [("nano", 1e-9), ("micro", 1e-6), ("milli", 1e-3), ("sec", 1.0), ("minute", 60.0), ("hour", 3600.0), ("day", 86400.0)];
+    const UNITS: [(&str, f64); 7] = [
+        ("nano", 1e-9),
+        ("micro", 1e-6),
+        ("milli", 1e-3),
+        ("sec", 1.0),
+        ("minute", 60.0),
+        ("hour", 3600.0),
+        ("day", 86400.0),
+    ];
     let name = name.to_ascii_lowercase();
     let unit = name.trim_start_matches("from").trim_start_matches("of").trim_start_matches('_');
-    let rest_is_unit = |rest: &str| matches!(rest, "" | "s" | "ond" | "onds" | "second" | "seconds");
-    UNITS.iter().find(|(start, _)| unit.strip_prefix(start).is_some_and(rest_is_unit)).map(|(_, seconds)| *seconds)
+    let rest_is_unit =
+        |rest: &str| matches!(rest, "" | "s" | "ond" | "onds" | "second" | "seconds");
+    UNITS
+        .iter()
+        .find(|(start, _)| unit.strip_prefix(start).is_some_and(rest_is_unit))
+        .map(|(_, seconds)| *seconds)
 }

@@ -53,16 +53,38 @@ pub fn stem_of(path: &str) -> &str {
 }
 
 fn joined(folder: &str, name: &str) -> String {
-    if folder.is_empty() || name.is_empty() { format!("{folder}{name}") } else { format!("{folder}/{name}") }
+    if folder.is_empty() || name.is_empty() {
+        format!("{folder}{name}")
+    } else {
+        format!("{folder}/{name}")
+    }
 }
 
 fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder_of(path)), |folder| (!folder.is_empty()).then(|| folder_of(folder)))
+    std::iter::successors(Some(folder_of(path)), |folder| {
+        (!folder.is_empty()).then(|| folder_of(folder))
+    })
 }
 
 impl<'a> Library<'a> {
-    pub fn new(side: &'a Side, sources: &'a Sources, roles: &'a Roles, changed: &'a HashSet<String>, wanted: &'a HashSet<String>, assertions: &'a [String]) -> Self {
-        Self { side, sources, roles, changed, wanted, assertions, scopes: Mutex::default(), providers: Mutex::default() }
+    pub fn new(
+        side: &'a Side,
+        sources: &'a Sources,
+        roles: &'a Roles,
+        changed: &'a HashSet<String>,
+        wanted: &'a HashSet<String>,
+        assertions: &'a [String],
+    ) -> Self {
+        Self {
+            side,
+            sources,
+            roles,
+            changed,
+            wanted,
+            assertions,
+            scopes: Mutex::default(),
+            providers: Mutex::default(),
+        }
     }
 
     /// What `name` means in a scope: its own, inherited, imported or shared definition.
@@ -74,21 +96,33 @@ impl<'a> Library<'a> {
         let hops = hops.checked_sub(1)?;
         for scope in from.outwards() {
             match scope.pick(query.name, query.arity) {
-                Some(import) if import.node.is(Kind::Import) => return self.imported(&import, query, hops).or(Some(import)),
+                Some(import) if import.node.is(Kind::Import) => {
+                    return self.imported(&import, query, hops).or(Some(import));
+                }
                 Some(own) => return Some(own),
                 None => {}
             }
-            if let Some(inherited) = scope.bases.iter().find_map(|base| self.inherited(scope, base, query, hops)) {
+            if let Some(inherited) =
+                scope.bases.iter().find_map(|base| self.inherited(scope, base, query, hops))
+            {
                 return Some(inherited);
             }
         }
         let root = from.outwards().last()?;
-        let mut wildcards = root.own("*").iter().map(|import| self.files_of(&root.source.path, import.text()));
+        let mut wildcards =
+            root.own("*").iter().map(|import| self.files_of(&root.source.path, import.text()));
         let through_wildcard = wildcards.find_map(|files| self.search(root, &files, query, hops));
-        through_wildcard.or_else(|| self.search(root, &self.files_of(&root.source.path, ""), query, 1))
+        through_wildcard
+            .or_else(|| self.search(root, &self.files_of(&root.source.path, ""), query, 1))
     }
 
-    fn inherited(&self, class: &Arc<Scope>, base: &Node, query: Query, hops: usize) -> Option<Definition> {
+    fn inherited(
+        &self,
+        class: &Arc<Scope>,
+        base: &Node,
+        query: Query,
+        hops: usize,
+    ) -> Option<Definition> {
         let outer = class.parent.as_ref().filter(|_| hops > 0)?;
         let base = self.class(outer, base.last_name(), query.name)?;
         self.member_within(&base, query, hops)
@@ -102,9 +136,12 @@ impl<'a> Library<'a> {
         }
         let path = &from.source.path;
         let module = own.map_or(String::new(), |import| import.node.text().to_owned());
-        let files = [self.files_of(path, &format!("{module}.{name}")), self.files_of(path, &module)];
+        let files =
+            [self.files_of(path, &format!("{module}.{name}")), self.files_of(path, &module)];
         let files = files.iter().flat_map(|files| files.iter());
-        files.filter(|file| self.is_open(file, member)).find_map(|file| self.scope_of(file, name)?.pick(name, None))
+        files
+            .filter(|file| self.is_open(file, member))
+            .find_map(|file| self.scope_of(file, name)?.pick(name, None))
     }
 
     /// A member of a test-side class or imported module.
@@ -117,20 +154,33 @@ impl<'a> Library<'a> {
         match owner.node.kind() {
             Kind::Class => {
                 // Rust and Go define a type's methods beside it.
-                let blocks = owner.scope.own(owner.node.text()).iter().filter(|block| block.is(Kind::Class));
+                let blocks =
+                    owner.scope.own(owner.node.text()).iter().filter(|block| block.is(Kind::Class));
                 let mut bodies = blocks.map(|block| owner.scope.inner(block.kid(2), block));
                 let inside = bodies.find_map(|body| {
-                    let inherited = || body.bases.iter().find_map(|base| self.inherited(&body, base, query, hops));
+                    let inherited = || {
+                        body.bases.iter().find_map(|base| self.inherited(&body, base, query, hops))
+                    };
                     body.pick(query.name, query.arity).or_else(inherited)
                 });
                 let is_method = |it: &&Node| it.kid(0).kid(0).kid(2).text() == owner.node.text();
                 let beside = owner.scope.own(query.name).iter().find(is_method);
-                inside.or(beside.map(|node| Definition { node: node.clone(), scope: owner.scope.clone() }))
+                inside.or(beside
+                    .map(|node| Definition { node: node.clone(), scope: owner.scope.clone() }))
             }
             Kind::Import => {
                 let (module, original) = (owner.node.text(), owner.node.kid(0).kid(0).text());
-                let module = if original == "*" { module.to_owned() } else { format!("{module}.{original}") };
-                self.search(&owner.scope, &self.files_of(&owner.scope.source.path, &module), query, hops)
+                let module = if original == "*" {
+                    module.to_owned()
+                } else {
+                    format!("{module}.{original}")
+                };
+                self.search(
+                    &owner.scope,
+                    &self.files_of(&owner.scope.source.path, &module),
+                    query,
+                    hops,
+                )
             }
             _ => None,
         }
@@ -144,11 +194,19 @@ impl<'a> Library<'a> {
         open.find_map(|file| self.in_file(file, Query { name: original, ..query }, hops))
     }
 
-    fn search(&self, from: &Scope, files: &[String], query: Query, hops: usize) -> Option<Definition> {
+    fn search(
+        &self,
+        from: &Scope,
+        files: &[String],
+        query: Query,
+        hops: usize,
+    ) -> Option<Definition> {
         // A Go package can have hundreds of test files, and most names are production's.
         let is_worthwhile = from.source.language != Language::Go || query.has_handle;
         let others = files.iter().filter(|file| **file != from.source.path);
-        let mut open = others.filter(|file| self.changed.contains(*file) || is_worthwhile && self.wanted.contains(query.name));
+        let mut open = others.filter(|file| {
+            self.changed.contains(*file) || is_worthwhile && self.wanted.contains(query.name)
+        });
         open.find_map(|file| self.in_file(file, query, hops))
     }
 
@@ -156,12 +214,21 @@ impl<'a> Library<'a> {
         let scope = self.scope_of(path, query.name)?;
         let is_method = |found: &Definition| found.node.kid(0).kid(0).last_name() == "receiver";
         match scope.pick(query.name, query.arity).filter(|found| !is_method(found)) {
-            Some(import) if import.node.is(Kind::Import) => self.imported(&import, query, hops.checked_sub(1)?),
+            Some(import) if import.node.is(Kind::Import) => {
+                self.imported(&import, query, hops.checked_sub(1)?)
+            }
             Some(own) => Some(own),
             // Static imports and mixed-in modules put a class's members in scope.
-            None if matches!(scope.source.language, Language::Java | Language::Ruby | Language::CSharp) => {
-                let mut classes = scope.source.syntax.root.kids().iter().filter(|it| it.is(Kind::Class));
-                classes.find_map(|class| scope.inner(class.kid(2), class).pick(query.name, query.arity))
+            None if matches!(
+                scope.source.language,
+                Language::Java | Language::Ruby | Language::CSharp
+            ) =>
+            {
+                let mut classes =
+                    scope.source.syntax.root.kids().iter().filter(|it| it.is(Kind::Class));
+                classes.find_map(|class| {
+                    scope.inner(class.kid(2), class).pick(query.name, query.arity)
+                })
             }
             None => None,
         }
@@ -177,71 +244,117 @@ impl<'a> Library<'a> {
             return known.clone();
         }
         let text = self.side.text(path)?;
-        let needle = if path.ends_with(".go") && !self.changed.contains(path) { format!("func {name}(") } else { name.to_owned() };
+        let needle = if path.ends_with(".go") && !self.changed.contains(path) {
+            format!("func {name}(")
+        } else {
+            name.to_owned()
+        };
         memchr::memmem::find(text.as_bytes(), needle.as_bytes())?;
         let scope = self.sources.get(self.side, path).map(|source| Scope::of_file(&source));
-        self.scopes.lock().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned(), scope.clone());
+        self.scopes
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(path.to_owned(), scope.clone());
         scope
     }
 
     /// The test-side files that a module names, or with no module, those that need no import.
     fn files_of(&self, from: &str, module: &str) -> Arc<Vec<String>> {
-        let key = (joined(folder_of(from), from.rsplit('.').next().unwrap_or_default()), module.to_owned());
-        if let Some(known) = self.providers.lock().unwrap_or_else(PoisonError::into_inner).get(&key) {
+        let key = (
+            joined(folder_of(from), from.rsplit('.').next().unwrap_or_default()),
+            module.to_owned(),
+        );
+        if let Some(known) = self.providers.lock().unwrap_or_else(PoisonError::into_inner).get(&key)
+        {
             return known.clone();
         }
         let family = Language::of(from).map(Language::family);
-        let mut files = if module.is_empty() { self.implicit_files(from) } else { self.module_files(from, module) };
-        files.retain(|file| Language::of(file).map(Language::family) == family && self.roles.of(file).is_test_code());
+        let mut files = if module.is_empty() {
+            self.implicit_files(from)
+        } else {
+            self.module_files(from, module)
+        };
+        files.retain(|file| {
+            Language::of(file).map(Language::family) == family && self.roles.of(file).is_test_code()
+        });
         let files = Arc::new(files);
         self.providers.lock().unwrap_or_else(PoisonError::into_inner).insert(key, files.clone());
         files
     }
 
     fn files_in(&self, folder: &str) -> impl Iterator<Item = String> {
-        self.side.list(folder).into_iter().filter(|(_, is_folder)| !is_folder).map(move |(name, _)| joined(folder, &name))
+        self.side
+            .list(folder)
+            .into_iter()
+            .filter(|(_, is_folder)| !is_folder)
+            .map(move |(name, _)| joined(folder, &name))
     }
 
     fn implicit_files(&self, from: &str) -> Vec<String> {
         match Language::of(from) {
             Some(Language::Go) => self.files_in(folder_of(from)).collect(),
-            Some(Language::Python) => {
-                ancestors(from).map(|folder| joined(folder, "conftest.py")).filter(|it| self.side.exists(it)).collect()
-            }
-            Some(Language::Ruby) => ancestors(from).flat_map(|folder| self.side.files_under(&joined(folder, "support"))).collect(),
+            Some(Language::Python) => ancestors(from)
+                .map(|folder| joined(folder, "conftest.py"))
+                .filter(|it| self.side.exists(it))
+                .collect(),
+            Some(Language::Ruby) => ancestors(from)
+                .flat_map(|folder| self.side.files_under(&joined(folder, "support")))
+                .collect(),
             _ => Vec::new(),
         }
     }
 
     fn module_files(&self, from: &str, module: &str) -> Vec<String> {
         if module.starts_with("./") || module.starts_with("../") {
-            let mut path: Vec<&str> = folder_of(from).split('/').filter(|part| !part.is_empty()).collect();
+            let mut path: Vec<&str> =
+                folder_of(from).split('/').filter(|part| !part.is_empty()).collect();
             for part in module.split('/').filter(|part| !matches!(*part, "." | "")) {
                 if part == ".." { _ = path.pop() } else { path.push(part) }
             }
             let path = path.join("/");
             let name = path.rsplit('/').next().unwrap_or_default();
-            let name = if Language::of(name).is_some() { name.rsplit_once('.').map_or(name, |it| it.0) } else { name };
+            let name = if Language::of(name).is_some() {
+                name.rsplit_once('.').map_or(name, |it| it.0)
+            } else {
+                name
+            };
             return self.named(folder_of(&path), name);
         }
-        let parts: Vec<&str> = module.split(['.', '/']).filter(|part| !matches!(*part, "" | "crate" | "super" | "self")).collect();
+        let parts: Vec<&str> = module
+            .split(['.', '/'])
+            .filter(|part| !matches!(*part, "" | "crate" | "super" | "self"))
+            .collect();
         let Some((last, leading)) = parts.split_last() else { return Vec::new() };
         let inside = (0..=leading.len()).map(|start| leading[start..].join("/"));
-        let inside: Vec<String> = inside.chain(SHARED_FOLDERS.iter().map(|it| (*it).to_owned())).collect();
-        let folders = ancestors(from).flat_map(|ancestor| inside.iter().map(move |inner| joined(ancestor, inner)));
-        folders.map(|folder| self.named(&folder, last)).find(|files| !files.is_empty()).unwrap_or_default()
+        let inside: Vec<String> =
+            inside.chain(SHARED_FOLDERS.iter().map(|it| (*it).to_owned())).collect();
+        let folders = ancestors(from)
+            .flat_map(|ancestor| inside.iter().map(move |inner| joined(ancestor, inner)));
+        folders
+            .map(|folder| self.named(&folder, last))
+            .find(|files| !files.is_empty())
+            .unwrap_or_default()
     }
 
     /// The file in a folder with this name before its extension, or the files of such a folder.
     fn named(&self, folder: &str, name: &str) -> Vec<String> {
-        const EXTENSIONS: &[&str] = &["py", "ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "rs", "java", "cs", "rb"];
+        const EXTENSIONS: &[&str] =
+            &["py", "ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "rs", "java", "cs", "rb"];
         let is_shared = SHARED_FOLDERS.contains(&folder.rsplit('/').next().unwrap_or_default());
         let capitalised = || {
             let (parent, own) = (folder_of(folder), plain(stem_of(folder)));
-            self.side.list(parent).into_iter().find(|it| plain(&it.0) == own).map(|it| joined(parent, &it.0))
+            self.side
+                .list(parent)
+                .into_iter()
+                .find(|it| plain(&it.0) == own)
+                .map(|it| joined(parent, &it.0))
         };
         let is_class = name.starts_with(char::is_uppercase);
-        let folder = if is_shared && is_class { capitalised().unwrap_or(folder.to_owned()) } else { folder.to_owned() };
+        let folder = if is_shared && is_class {
+            capitalised().unwrap_or(folder.to_owned())
+        } else {
+            folder.to_owned()
+        };
         let path = joined(&folder, name);
         let files = EXTENSIONS.iter().map(|extension| format!("{path}.{extension}"));
         files.filter(|file| self.side.entry(file).is_some()).chain(self.files_in(&path)).collect()

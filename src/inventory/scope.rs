@@ -40,7 +40,12 @@ impl Scope {
         Self::new(&self.source, Some(self.clone()), body, owner)
     }
 
-    fn new(source: &Arc<Source>, parent: Option<Arc<Self>>, body: &Node, owner: &Node) -> Arc<Self> {
+    fn new(
+        source: &Arc<Source>,
+        parent: Option<Arc<Self>>,
+        body: &Node,
+        owner: &Node,
+    ) -> Arc<Self> {
         let mut scope = Self {
             source: source.clone(),
             parent,
@@ -68,15 +73,21 @@ impl Scope {
             }),
             Kind::Function | Kind::Class => {
                 let is_constructor = statement.text() == self.name;
-                if statement.is(Kind::Function) && (is_constructor || is_hook(statement, vocabulary)) {
+                if statement.is(Kind::Function)
+                    && (is_constructor || is_hook(statement, vocabulary))
+                {
                     self.hooks.push(statement.clone());
                 }
                 if !is_constructor {
                     self.define(statement.text(), statement);
                 }
             }
-            Kind::Assign if statement.kid(0).text() == "pytestmark" => self.markers.push(statement.kid(1).clone()),
-            Kind::Assign if statement.kid(0).is(Kind::Name) && matches!(statement.text(), "=" | "let") => {
+            Kind::Assign if statement.kid(0).text() == "pytestmark" => {
+                self.markers.push(statement.kid(1).clone())
+            }
+            Kind::Assign
+                if statement.kid(0).is(Kind::Name) && matches!(statement.text(), "=" | "let") =>
+            {
                 self.define(statement.kid(0).text(), statement);
             }
             Kind::Call => self.add_call(statement, vocabulary),
@@ -92,9 +103,14 @@ impl Scope {
                 self.hooks.push(Node::at(Kind::Function, call.last_name(), kids, call.span()));
             }
             Some(block) if vocabulary.names(Word::Lazy, call.last_name()) => {
-                let names = [call.kid(1), call.kid(0)].into_iter().filter(|it| it.is(Kind::Str) || it.text() == "subject");
+                let names = [call.kid(1), call.kid(0)]
+                    .into_iter()
+                    .filter(|it| it.is(Kind::Str) || it.text() == "subject");
                 for name in names {
-                    self.define(name.text(), &Node::at(Kind::Function, name.text(), block.kids().to_vec(), call.span()));
+                    self.define(
+                        name.text(),
+                        &Node::at(Kind::Function, name.text(), block.kids().to_vec(), call.span()),
+                    );
                 }
             }
             _ => self.loose.push(call.clone()),
@@ -112,7 +128,9 @@ impl Scope {
 
     /// In no particular order.
     pub fn definitions(&self) -> impl Iterator<Item = (&str, &Node)> {
-        self.definitions.iter().flat_map(|(name, nodes)| nodes.iter().map(move |node| (name.as_str(), node)))
+        self.definitions
+            .iter()
+            .flat_map(|(name, nodes)| nodes.iter().map(move |node| (name.as_str(), node)))
     }
 
     /// This scope and those around it, innermost first.
@@ -123,14 +141,19 @@ impl Scope {
     /// The last definition of a name, preferring an overload that takes `arity` arguments.
     pub fn pick(self: &Arc<Self>, name: &str, arity: Option<usize>) -> Option<Definition> {
         let all = self.own(name);
-        let fits = |node: &&Node| node.is(Kind::Function) && Some(node.kid(1).kids().len()) == arity;
+        let fits =
+            |node: &&Node| node.is(Kind::Function) && Some(node.kid(1).kids().len()) == arity;
         let node = all.iter().rev().find(fits).or(all.last())?;
         Some(Definition { node: node.clone(), scope: self.clone() })
     }
 }
 
 pub fn has_marker(function: &Node, marker: Marker, vocabulary: &Vocabulary) -> bool {
-    function.kid(0).kids().iter().any(|attribute| vocabulary.marker(attribute.last_name()) == Some(marker))
+    function
+        .kid(0)
+        .kids()
+        .iter()
+        .any(|attribute| vocabulary.marker(attribute.last_name()) == Some(marker))
 }
 
 fn is_hook(function: &Node, vocabulary: &Vocabulary) -> bool {

@@ -23,13 +23,16 @@ impl From<String> for Template {
 impl Template {
     /// The term for these arguments. One that was not given is left `Empty`.
     pub fn apply(&self, arguments: &[Node]) -> Node {
-        let parsed = self.parsed.get_or_init(|| Language::JavaScript.parse(&self.text).root.kid(0).clone());
+        let parsed =
+            self.parsed.get_or_init(|| Language::JavaScript.parse(&self.text).root.kid(0).clone());
         fill(parsed, arguments)
     }
 
     /// Whether it uses the argument at this position, counted from 1.
     pub fn uses(&self, position: usize) -> bool {
-        self.text.contains(&format!("${position}")) || self.text.contains("$rest") || self.text.contains("$all")
+        self.text.contains(&format!("${position}"))
+            || self.text.contains("$rest")
+            || self.text.contains("$all")
     }
 }
 
@@ -41,15 +44,25 @@ fn fill(template: &Node, arguments: &[Node]) -> Node {
         (Kind::Name, name) if name.starts_with('$') => {
             let (named, mut positional) = (arguments.iter(), arguments.iter());
             let found = match name[1..].parse::<usize>() {
-                Ok(position) => positional.by_ref().filter(|it| !it.is(Kind::Pair)).nth(position.saturating_sub(1)),
-                Err(_) => named.filter(|it| it.is(Kind::Pair) && it.text() == &name[1..]).map(|it| it.kid(0)).next(),
+                Ok(position) => positional
+                    .by_ref()
+                    .filter(|it| !it.is(Kind::Pair))
+                    .nth(position.saturating_sub(1)),
+                Err(_) => named
+                    .filter(|it| it.is(Kind::Pair) && it.text() == &name[1..])
+                    .map(|it| it.kid(0))
+                    .next(),
             };
             found.cloned().unwrap_or_else(Node::empty)
         }
-        (Kind::Binary, "??") => Some(kid(0)).filter(|given| !given.is(Kind::Empty)).unwrap_or_else(|| kid(1)),
+        (Kind::Binary, "??") => {
+            Some(kid(0)).filter(|given| !given.is(Kind::Empty)).unwrap_or_else(|| kid(1))
+        }
         (Kind::Binary, "**" | "/") | (Kind::Unary, "-") => {
             let kids: Vec<Node> = template.kids().iter().map(|kid| fill(kid, arguments)).collect();
-            let is_given = kids.iter().all(|kid| !matches!(kid.kind(), Kind::Empty | Kind::Str | Kind::Template));
+            let is_given = kids
+                .iter()
+                .all(|kid| !matches!(kid.kind(), Kind::Empty | Kind::Str | Kind::Template));
             if is_given { fold::simplify(template.with_kids(kids)) } else { Node::empty() }
         }
         (Kind::Index, _) => fold::index(kid(0), kid(1)),

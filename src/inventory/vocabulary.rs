@@ -13,11 +13,42 @@ use crate::syntax::Language;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Word {
-    Test, Group, Hook, Lazy, Shared, Subtest,
-    Expect, Should, Filler, Negation, Asserter, Inert, Awaited, Raising,
-    Own, Handle, Namespace, Fail, Skip, Assume, Suppress, Broad,
-    Iterate, Collect, Every, Some, Lossy,
-    Checking, Polling, Waiting, Budget, Spawn, Mock, Stub, Logging, Printing,
+    Test,
+    Group,
+    Hook,
+    Lazy,
+    Shared,
+    Subtest,
+    Expect,
+    Should,
+    Filler,
+    Negation,
+    Asserter,
+    Inert,
+    Awaited,
+    Raising,
+    Own,
+    Handle,
+    Namespace,
+    Fail,
+    Skip,
+    Assume,
+    Suppress,
+    Broad,
+    Iterate,
+    Collect,
+    Every,
+    Some,
+    Lossy,
+    Checking,
+    Polling,
+    Waiting,
+    Budget,
+    Spawn,
+    Mock,
+    Stub,
+    Logging,
+    Printing,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
@@ -107,7 +138,10 @@ impl Vocabulary {
         for (own, shared) in tables {
             shared.into_iter().for_each(|(name, template)| _ = own.entry(name).or_insert(template));
         }
-        common.markers.into_iter().for_each(|(name, marker)| _ = self.markers.entry(name).or_insert(marker));
+        common
+            .markers
+            .into_iter()
+            .for_each(|(name, marker)| _ = self.markers.entry(name).or_insert(marker));
         self
     }
 
@@ -117,7 +151,9 @@ impl Vocabulary {
 
     /// Whether the list has `key`, which is already [plain]. An entry may start with `*`.
     pub fn has(&self, word: Word, key: &str) -> bool {
-        let matches = |known: &String| known == key || known.strip_prefix('*').is_some_and(|end| key.ends_with(end));
+        let matches = |known: &String| {
+            known == key || known.strip_prefix('*').is_some_and(|end| key.ends_with(end))
+        };
         self.words(word).iter().any(matches)
     }
 
@@ -135,7 +171,8 @@ impl Vocabulary {
     pub fn marker(&self, name: &str) -> Option<Marker> {
         let key = plain(name);
         let by_prefix = || {
-            let matches = |known: &str| known.strip_suffix('*').is_some_and(|start| key.starts_with(start));
+            let matches =
+                |known: &str| known.strip_suffix('*').is_some_and(|start| key.starts_with(start));
             self.markers.iter().find(|(known, _)| matches(known)).map(|(_, marker)| marker)
         };
         self.markers.get(key.as_ref()).or_else(by_prefix).copied()
@@ -147,5 +184,8 @@ pub fn plain(name: &str) -> Cow<'_, str> {
     if name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
         return Cow::Borrowed(name);
     }
-    name.chars().filter(|c| !matches!(c, '_' | '!' | '?' | '-')).map(|c| c.to_ascii_lowercase()).collect()
+    name.chars()
+        .filter(|c| !matches!(c, '_' | '!' | '?' | '-'))
+        .map(|c| c.to_ascii_lowercase())
+        .collect()
 }

@@ -1,5 +1,6 @@
 //! The rules. Each has one record, which generates its docs and its SARIF descriptor.
 
+pub mod checks;
 pub mod code;
 pub mod gates;
 pub mod integrity;
@@ -28,7 +29,7 @@ impl Rule {
 }
 
 /// One entry for each family of rules.
-const FAMILIES: &[&[&Rule]] = &[code::RULES, gates::RULES, integrity::RULES, proof::RULES];
+const FAMILIES: &[&[&Rule]] = &[checks::RULES, code::RULES, gates::RULES, integrity::RULES, proof::RULES];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     FAMILIES.iter().flat_map(|family| family.iter().copied())

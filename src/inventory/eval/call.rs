@@ -27,17 +27,26 @@ impl Run<'_> {
     pub(super) fn call(&mut self, step: &Step, receiver: Node) -> Node {
         let words = self.vocabulary;
         let key = plain(step.name);
-        let is_on_handle = receiver.is(Kind::Empty) || words.names(Word::Handle, step.receiver().last_name());
+        let is_on_handle =
+            receiver.is(Kind::Empty) || words.names(Word::Handle, step.receiver().last_name());
         let block = step.arguments().iter().rfind(|argument| argument.is(Kind::Lambda));
-        let is_subtest = words.has(Word::Subtest, &key) && (is_on_handle || words.names(Word::Asserter, step.receiver().text()));
+        let is_subtest = words.has(Word::Subtest, &key)
+            && (is_on_handle || words.names(Word::Asserter, step.receiver().text()));
         match block {
             Some(block) if is_subtest => return self.subtest(step, block),
-            Some(block) if let Some(value) = self.iteration(&key, step, &receiver, block) => return value,
-            Some(block) if words.occurs_in(Word::Polling, step.name) => return self.polled(step, block),
+            Some(block) if let Some(value) = self.iteration(&key, step, &receiver, block) => {
+                return value;
+            }
+            Some(block) if words.occurs_in(Word::Polling, step.name) => {
+                return self.polled(step, block);
+            }
             _ if self.context.quiet => return self.foreign_call(step, receiver),
             _ => {}
         }
-        if is_on_handle && words.has(Word::Fail, &key) && !(words.error_values && receiver.is(Kind::Empty) && key != "panic") {
+        if is_on_handle
+            && words.has(Word::Fail, &key)
+            && !(words.error_values && receiver.is(Kind::Empty) && key != "panic")
+        {
             self.fail(step.node);
         } else if is_on_handle && words.has(Word::Skip, &key) {
             let arguments = if words.typed { Vec::new() } else { self.values(step.arguments()) };
@@ -45,18 +54,29 @@ impl Run<'_> {
         } else if words.has(Word::Assume, &key) && is_on_handle {
             let is_skip_condition = ["false", "when", "if"].iter().any(|end| key.ends_with(end));
             let arguments = self.values(step.arguments());
-            self.mark(if is_skip_condition { Marker::SkipIf } else { Marker::RunIf }, step.name, &arguments, step.node);
+            self.mark(
+                if is_skip_condition { Marker::SkipIf } else { Marker::RunIf },
+                step.name,
+                &arguments,
+                step.node,
+            );
         } else if let Some(value) = self.assertion(step, &receiver) {
             return value;
-        } else if let Some(marker) = words.marker(step.name).filter(|it| matches!(it, Marker::Needs | Marker::Retry)) && (is_on_handle || key == "retrytimes") && block.is_none() {
+        } else if let Some(marker) =
+            words.marker(step.name).filter(|it| matches!(it, Marker::Needs | Marker::Retry))
+            && (is_on_handle || key == "retrytimes")
+            && block.is_none()
+        {
             let arguments = self.values(step.arguments());
             self.mark(marker, step.name, &arguments, step.node);
         } else if key == "configure" && step.receiver().last_name() == "describe" {
             self.markers(step.arguments());
         } else if matches!(key.as_ref(), "any" | "all") && step.node.kid(1).is(Kind::Loop) {
-            let (comprehension, quantifier) = (step.node.kid(1), if key == "any" { "some" } else { "each" });
+            let (comprehension, quantifier) =
+                (step.node.kid(1), if key == "any" { "some" } else { "each" });
             let items = self.value(comprehension.kid(1));
-            let tests = self.each_of(comprehension, &items, quantifier, |run| run.value(comprehension.kid(2)));
+            let tests = self
+                .each_of(comprehension, &items, quantifier, |run| run.value(comprehension.kid(2)));
             return if tests.is(Kind::List) { Node::call(&key, vec![tests]) } else { tests };
         } else {
             return self.foreign_call(step, receiver);
@@ -69,15 +89,30 @@ impl Run<'_> {
         let words = self.vocabulary;
         let is_static = key == "all" && words.names(Word::Asserter, step.receiver().text());
         let items = if is_static { self.value(step.node.kid(1)) } else { receiver.clone() };
-        let word = [Word::Iterate, Word::Every, Word::Some, Word::Collect].into_iter().find(|word| words.has(*word, key))?;
+        let word = [Word::Iterate, Word::Every, Word::Some, Word::Collect]
+            .into_iter()
+            .find(|word| words.has(*word, key))?;
         let is_statement = word == Word::Iterate || is_static;
-        let head = Node::new(Kind::Loop, if is_statement { "" } else { "collect" }, vec![pattern_of(block), step.receiver().clone()]);
+        let head = Node::new(
+            Kind::Loop,
+            if is_statement { "" } else { "collect" },
+            vec![pattern_of(block), step.receiver().clone()],
+        );
         let body = |run: &mut Self| run.leveled(Extent::Function, |run| run.value(block.kid(2)));
-        let results = self.each_of(&head, &items, if word == Word::Some { "some" } else { "each" }, body);
+        let results =
+            self.each_of(&head, &items, if word == Word::Some { "some" } else { "each" }, body);
         Some(match word {
             _ if is_statement => Node::empty(),
-            Word::Collect if matches!(key, "map" | "collect" | "select") && results.is(Kind::List) && !self.vocabulary.bare_calls => results,
-            Word::Collect => Node::new(Kind::Call, "", vec![Node::new(Kind::Member, key, vec![items]), results]),
+            Word::Collect
+                if matches!(key, "map" | "collect" | "select")
+                    && results.is(Kind::List)
+                    && !self.vocabulary.bare_calls =>
+            {
+                results
+            }
+            Word::Collect => {
+                Node::new(Kind::Call, "", vec![Node::new(Kind::Member, key, vec![items]), results])
+            }
             _ if results.is(Kind::List) => Node::call(key, vec![results]),
             _ => results,
         })
@@ -89,18 +124,27 @@ impl Run<'_> {
             self.test.subtests.push(Case { term: title, spot: self.spot(step.node) });
             self.test.subtests.len() - 1
         });
-        let options: Vec<Node> = step.arguments().iter().filter(|it| it.is(Kind::Map)).cloned().collect();
+        let options: Vec<Node> =
+            step.arguments().iter().filter(|it| it.is(Kind::Map)).cloned().collect();
         let run_it = |run: &mut Self| {
             run.markers(&options);
             run.value(block.kid(2));
             Node::empty()
         };
-        self.with_context(|context| context.within.subtest = own.or(context.within.subtest), |run| run.leveled(Extent::Test, run_it))
+        self.with_context(
+            |context| context.within.subtest = own.or(context.within.subtest),
+            |run| run.leveled(Extent::Test, run_it),
+        )
     }
 
     /// Waiting until something holds is a check that it does.
     fn polled(&mut self, step: &Step, block: &Node) -> Node {
-        let others: Vec<Node> = step.arguments().iter().filter(|it| !it.is(Kind::Lambda)).map(|it| self.quietly(it)).collect();
+        let others: Vec<Node> = step
+            .arguments()
+            .iter()
+            .filter(|it| !it.is(Kind::Lambda))
+            .map(|it| self.quietly(it))
+            .collect();
         self.without_waits(step.name, others, step.node);
         let checks = self.test.checks.len();
         let outcome = self.leveled(Extent::Function, |run| run.value(block.kid(2)));
@@ -119,15 +163,26 @@ impl Run<'_> {
         Node::new(Kind::Lambda, "", vec![value.unwrap_or_else(Node::empty)])
     }
 
-    pub(super) fn call_helper(&mut self, helper: &Definition, step: &Step, receiver: Node, is_statement: bool) -> Node {
+    pub(super) fn call_helper(
+        &mut self,
+        helper: &Definition,
+        step: &Step,
+        receiver: Node,
+        is_statement: bool,
+    ) -> Node {
         let words = self.vocabulary;
         let polls = words.occurs_in(Word::Polling, step.name);
         if let Some(block) = step.arguments().iter().find(|it| polls && it.is(Kind::Lambda)) {
             return self.polled(step, block);
         }
-        let mut arguments: Vec<Argument> = step.arguments().iter().map(|argument| self.argument(argument)).collect();
+        let mut arguments: Vec<Argument> =
+            step.arguments().iter().map(|argument| self.argument(argument)).collect();
         if polls {
-            self.without_waits(step.name, arguments.iter().map(|it| it.value.clone()).collect(), step.node);
+            self.without_waits(
+                step.name,
+                arguments.iter().map(|it| it.value.clone()).collect(),
+                step.node,
+            );
         }
         if words.names(Word::Own, helper.node.kid(1).kid(0).kid(0).text()) {
             arguments.insert(0, receiver.clone().into());
@@ -136,10 +191,16 @@ impl Run<'_> {
         if method_receiver.last_name() == "receiver" {
             self.bind(method_receiver.kid(1).text(), receiver.clone());
         }
-        let checks = polls || words.occurs_in(Word::Checking, step.name) || self.library.assertions.iter().any(|it| it == step.name) || helper.node.is(Kind::Lambda);
-        let is_async = helper.node.kid(0).kids().iter().any(|attribute| attribute.text() == "async");
-        let net = (is_statement && is_async).then(|| Net { rescue: Rescue::Unawaited, spot: self.spot(step.node) });
-        let is_for_effect = is_statement || self.discarded.is(Kind::Await) && self.discarded.kid(0) == step.node;
+        let checks = polls
+            || words.occurs_in(Word::Checking, step.name)
+            || self.library.assertions.iter().any(|it| it == step.name)
+            || helper.node.is(Kind::Lambda);
+        let is_async =
+            helper.node.kid(0).kids().iter().any(|attribute| attribute.text() == "async");
+        let net = (is_statement && is_async)
+            .then(|| Net { rescue: Rescue::Unawaited, spot: self.spot(step.node) });
+        let is_for_effect =
+            is_statement || self.discarded.is(Kind::Await) && self.discarded.kid(0) == step.node;
         let values: Vec<Node> = arguments.iter().map(|it| it.value.clone()).collect();
         let expanded = self.with_context(
             |context| {
@@ -150,7 +211,9 @@ impl Run<'_> {
             },
             |run| run.expand(helper, arguments),
         );
-        expanded.filter(|value| !value.is(Kind::Empty)).unwrap_or_else(|| Node::call(step.name, values))
+        expanded
+            .filter(|value| !value.is(Kind::Empty))
+            .unwrap_or_else(|| Node::call(step.name, values))
     }
 
     fn argument(&mut self, node: &Node) -> Argument {
@@ -159,14 +222,24 @@ impl Run<'_> {
             Kind::Name => self.bound(node.text()).and_then(|binding| binding.closure.clone()),
             _ => None,
         };
-        Argument { value: if closure.is_some() { Node::name("callback") } else { self.value(node) }, closure }
+        Argument {
+            value: if closure.is_some() { Node::name("callback") } else { self.value(node) },
+            closure,
+        }
     }
 
     /// Walks a function's body with its parameters bound. Nothing where that would not end.
-    pub(super) fn expand(&mut self, function: &Definition, arguments: Vec<Argument>) -> Option<Node> {
+    pub(super) fn expand(
+        &mut self,
+        function: &Definition,
+        arguments: Vec<Argument>,
+    ) -> Option<Node> {
         let node = &function.node;
         let helpers = self.calls.iter().filter(|call| call.is(Kind::Function)).count();
-        if helpers > MAX_CALL_DEPTH || self.calls.len() > 8 * MAX_CALL_DEPTH || self.calls.iter().any(|call| call == node && call.span() == node.span()) {
+        if helpers > MAX_CALL_DEPTH
+            || self.calls.len() > 8 * MAX_CALL_DEPTH
+            || self.calls.iter().any(|call| call == node && call.span() == node.span())
+        {
             return None;
         }
         self.calls.push(node.clone());
@@ -176,13 +249,21 @@ impl Run<'_> {
                 run.test.helpers.push(node.text().to_owned());
                 run.note_volatile(node.kid(2), false);
             }
-            run.take_arguments(node.kid(1), arguments, has_marker(node, Marker::Fixture, run.vocabulary));
+            run.take_arguments(
+                node.kid(1),
+                arguments,
+                has_marker(node, Marker::Fixture, run.vocabulary),
+            );
             let parameters = run.bindings.len();
             let value = run.leveled(Extent::Function, |run| run.value(node.kid(2)));
             // What a callback assigns, and what a method sets on the test, outlives the call.
             let inner = run.bindings.split_off(parameters.min(run.bindings.len()));
             run.bindings.truncate(outer);
-            let outlives = |it: &Binding| it.name.starts_with(['@']) || it.name.starts_with("self.") || node.is(Kind::Lambda) && run.volatile.contains(&it.name);
+            let outlives = |it: &Binding| {
+                it.name.starts_with(['@'])
+                    || it.name.starts_with("self.")
+                    || node.is(Kind::Lambda) && run.volatile.contains(&it.name)
+            };
             let kept: Vec<Binding> = inner.into_iter().filter(outlives).collect();
             run.bindings.extend(kept);
             value
@@ -191,26 +272,52 @@ impl Run<'_> {
         Some(value)
     }
 
-    fn take_arguments(&mut self, parameters: &Node, arguments: Vec<Argument>, takes_fixtures: bool) {
-        let (named, positional): (Vec<_>, Vec<_>) = arguments.into_iter().partition(|it| it.value.is(Kind::Pair));
-        if let Some(block) = positional.last().filter(|last| last.closure.is_some() && self.vocabulary.bare_calls) {
-            self.bindings.push(Binding { name: "yield".into(), value: block.value.clone(), closure: block.closure.clone() });
+    fn take_arguments(
+        &mut self,
+        parameters: &Node,
+        arguments: Vec<Argument>,
+        takes_fixtures: bool,
+    ) {
+        let (named, positional): (Vec<_>, Vec<_>) =
+            arguments.into_iter().partition(|it| it.value.is(Kind::Pair));
+        if let Some(block) =
+            positional.last().filter(|last| last.closure.is_some() && self.vocabulary.bare_calls)
+        {
+            self.bindings.push(Binding {
+                name: "yield".into(),
+                value: block.value.clone(),
+                closure: block.closure.clone(),
+            });
         }
         let mut positional = positional.into_iter();
         for parameter in parameters.kids() {
             let (pattern, default) = (parameter.kid(0), parameter.kid(1));
-            let by_name = named.iter().find(|it| it.value.text() == pattern.text()).map(|it| it.value.kid(0).clone().into());
+            let by_name = named
+                .iter()
+                .find(|it| it.value.text() == pattern.text())
+                .map(|it| it.value.kid(0).clone().into());
             let argument = match by_name {
                 _ if pattern.is(Kind::Unary) => {
                     let rest: Vec<Node> = positional.by_ref().map(|it| it.value).collect();
-                    Some(if rest.is_empty() { Node::name(pattern.kid(0).text()) } else { Node::list(rest) }.into())
+                    Some(
+                        if rest.is_empty() {
+                            Node::name(pattern.kid(0).text())
+                        } else {
+                            Node::list(rest)
+                        }
+                        .into(),
+                    )
                 }
                 Some(argument) => Some(argument),
                 None => positional.next(),
             };
             match argument {
                 Some(Argument { value, closure: Some(closure) }) => {
-                    self.bindings.push(Binding { name: pattern.text().to_owned(), value, closure: Some(closure) });
+                    self.bindings.push(Binding {
+                        name: pattern.text().to_owned(),
+                        value,
+                        closure: Some(closure),
+                    });
                 }
                 Some(argument) => self.destructure(pattern, &argument.value),
                 None if !default.is(Kind::Empty) => {
@@ -229,9 +336,14 @@ impl Run<'_> {
             return;
         }
         let found = self.library.find(&self.scope, Query::value(parameter.text()));
-        let fixture = found.filter(|it| it.node.is(Kind::Function) && has_marker(&it.node, Marker::Fixture, self.vocabulary));
+        let fixture = found.filter(|it| {
+            it.node.is(Kind::Function) && has_marker(&it.node, Marker::Fixture, self.vocabulary)
+        });
         let value = fixture.and_then(|fixture| {
-            self.with_context(|context| context.incidental = true, |run| run.expand(&fixture, Vec::new()))
+            self.with_context(
+                |context| context.incidental = true,
+                |run| run.expand(&fixture, Vec::new()),
+            )
         });
         self.destructure(parameter, &value.unwrap_or_else(Node::empty));
     }
@@ -242,9 +354,17 @@ impl Run<'_> {
             _ if !call.is(Kind::Call) => return None,
             "module" => {
                 let (path, name) = (&self.scope.source.path, call.kid(1).text());
-                let folders = [folder_of(path).to_owned(), format!("{}/{}", folder_of(path), stem_of(path))];
-                let mut files = folders.iter().flat_map(|folder| [format!("{folder}/{name}.rs"), format!("{folder}/{name}/mod.rs")]);
-                let has_tests = |file: &String| self.library.side.text(file).is_some_and(|text| text.contains("test]") || text.contains("mod "));
+                let folders =
+                    [folder_of(path).to_owned(), format!("{}/{}", folder_of(path), stem_of(path))];
+                let mut files = folders.iter().flat_map(|folder| {
+                    [format!("{folder}/{name}.rs"), format!("{folder}/{name}/mod.rs")]
+                });
+                let has_tests = |file: &String| {
+                    self.library
+                        .side
+                        .text(file)
+                        .is_some_and(|text| text.contains("test]") || text.contains("mod "))
+                };
                 files.find(has_tests).map_or_else(Node::empty, |file| Node::leaf(Kind::Str, &file))
             }
             "inherited" => call.with_kids(call.arguments().to_vec()),
@@ -252,7 +372,10 @@ impl Run<'_> {
             _ => return None,
         };
         if !subject.is(Kind::Empty) {
-            self.record(Claim::of(&subject, Relation::Opaque(format!("runs {}", call.text()))), call);
+            self.record(
+                Claim::of(&subject, Relation::Opaque(format!("runs {}", call.text()))),
+                call,
+            );
         }
         Some(Node::empty())
     }
@@ -262,7 +385,11 @@ impl Run<'_> {
         let condition = self.condition(condition, Cause::Skip, at);
         if !condition.guards.iter().any(|guard| guard.claim == Claim::never()) {
             let is_certain = condition.guards.is_empty();
-            if is_certain { self.exit(Extent::Test, Cause::Skip, at) } else { self.under(condition, |run| run.exit(Extent::Test, Cause::Skip, at)) }
+            if is_certain {
+                self.exit(Extent::Test, Cause::Skip, at)
+            } else {
+                self.under(condition, |run| run.exit(Extent::Test, Cause::Skip, at))
+            }
         }
     }
 }

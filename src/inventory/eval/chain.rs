@@ -73,13 +73,17 @@ impl Run<'_> {
                 let mut value = run.value(&start);
                 for (index, step) in steps.iter().enumerate() {
                     let helper = run.helper_for(step, &value);
-                    if helper.is_none() && let Some(result) = run.fluent(&steps[index..], &value, node) {
+                    if helper.is_none()
+                        && let Some(result) = run.fluent(&steps[index..], &value, node)
+                    {
                         return result;
                     }
                     let is_statement = is_discarded && index + 1 == steps.len();
                     value = bounded(match helper {
                         Some(helper) => run.call_helper(&helper, step, value, is_statement),
-                        None if step.is_call() || is_statement && run.vocabulary.bare_calls => run.call(step, value),
+                        None if step.is_call() || is_statement && run.vocabulary.bare_calls => {
+                            run.call(step, value)
+                        }
                         None => run.access(step, value),
                     });
                 }
@@ -93,13 +97,26 @@ impl Run<'_> {
         let words = self.vocabulary;
         let swallows = |step: &Step| {
             let handler = step.node.kid(1);
-            let reacts = |it: &Node| it.is(Kind::Throw) || it.is(Kind::Call) && (self.always_fails(it) || words.occurs_in(Word::Checking, &it.to_string()));
-            step.name == "catch" && handler.is(Kind::Lambda) && !handler.walk().any(reacts) || words.names(Word::Suppress, step.name)
+            let reacts = |it: &Node| {
+                it.is(Kind::Throw)
+                    || it.is(Kind::Call)
+                        && (self.always_fails(it)
+                            || words.occurs_in(Word::Checking, &it.to_string()))
+            };
+            step.name == "catch" && handler.is(Kind::Lambda) && !handler.walk().any(reacts)
+                || words.names(Word::Suppress, step.name)
         };
-        let retries = |step: &Step| step.is_call() && plain(step.name).starts_with("retry") && step.arguments().iter().any(|it| it.is(Kind::Lambda));
-        let is_floating = is_discarded && !steps.iter().any(|step| matches!(step.name, "then" | "notify"));
+        let retries = |step: &Step| {
+            step.is_call()
+                && plain(step.name).starts_with("retry")
+                && step.arguments().iter().any(|it| it.is(Kind::Lambda))
+        };
+        let is_floating =
+            is_discarded && !steps.iter().any(|step| matches!(step.name, "then" | "notify"));
         let rescue = match () {
-            () if is_floating && steps.iter().any(|step| words.names(Word::Awaited, step.name)) => Rescue::Unawaited,
+            () if is_floating && steps.iter().any(|step| words.names(Word::Awaited, step.name)) => {
+                Rescue::Unawaited
+            }
             () if steps.iter().any(swallows) => Rescue::Caught,
             () if steps.iter().any(retries) => Rescue::Retried,
             () => return None,
@@ -112,7 +129,8 @@ impl Run<'_> {
         if !step.is_call() && !(self.vocabulary.bare_calls && self.discarded == *step.node) {
             return None;
         }
-        let has_handle = step.arguments().iter().any(|it| self.vocabulary.names(Word::Handle, it.last_name()));
+        let has_handle =
+            step.arguments().iter().any(|it| self.vocabulary.names(Word::Handle, it.last_name()));
         let query = Query { name: step.name, arity: Some(step.arguments().len()), has_handle };
         let found = if step.name.is_empty() {
             return step.node.kid(0).is(Kind::Lambda).then(|| self.closure(step.node.kid(0)));
@@ -129,7 +147,12 @@ impl Run<'_> {
         match found.node.kind() {
             Kind::Function => Some(found),
             Kind::Assign if found.node.kid(1).is(Kind::Lambda) => {
-                let function = Node::at(Kind::Function, step.name, found.node.kid(1).kids().to_vec(), found.node.span());
+                let function = Node::at(
+                    Kind::Function,
+                    step.name,
+                    found.node.kid(1).kids().to_vec(),
+                    found.node.span(),
+                );
                 Some(Definition { node: function, ..found })
             }
             _ => None,
@@ -139,7 +162,10 @@ impl Run<'_> {
     /// A member of the test's own class, of a test-side class or of a test-side module.
     fn member_of(&self, step: &Step, receiver: &Node, query: Query) -> Option<Definition> {
         if self.vocabulary.names(Word::Own, step.receiver().text()) {
-            return self.library.find(&self.scope, query).filter(|found| !found.node.is(Kind::Import));
+            return self
+                .library
+                .find(&self.scope, query)
+                .filter(|found| !found.node.is(Kind::Import));
         }
         let owner = match receiver.kind() {
             Kind::Name | Kind::Map => receiver.text(),
@@ -148,7 +174,8 @@ impl Run<'_> {
             _ => return None,
         };
         let class = self.library.class(&self.scope, owner, query.name);
-        let owner = class.or_else(|| self.scope.outwards().find_map(|scope| scope.pick(owner, None)))?;
+        let owner =
+            class.or_else(|| self.scope.outwards().find_map(|scope| scope.pick(owner, None)))?;
         self.library.member(&owner, query)
     }
 
@@ -159,19 +186,33 @@ impl Run<'_> {
         }
         let written = step.receiver();
         if written.is(Kind::Name) {
-            let owner = if self.vocabulary.names(Word::Own, written.text()) { "self" } else { written.text() };
+            let owner = if self.vocabulary.names(Word::Own, written.text()) {
+                "self"
+            } else {
+                written.text()
+            };
             if let Some(binding) = self.bound(&format!("{owner}.{}", step.name)) {
                 return binding.value.clone();
             }
-            let constant = self.member_of(step, &receiver, Query::value(step.name)).filter(|_| receiver.is(Kind::Name));
+            let constant = self
+                .member_of(step, &receiver, Query::value(step.name))
+                .filter(|_| receiver.is(Kind::Name));
             if let Some(value) = constant.and_then(|constant| self.defined(&constant)) {
                 return value;
             }
         }
         let key = plain(step.name);
-        let is_property = self.vocabulary.bare_calls || matches!(key.as_ref(), "length" | "size" | "count" | "callcount");
-        match self.vocabulary.values.get(key.as_ref()).filter(|template| is_property && !template.uses(2)) {
-            Some(template) if !receiver.is(Kind::Map) => fold::simplify(template.apply(&[receiver])),
+        let is_property = self.vocabulary.bare_calls
+            || matches!(key.as_ref(), "length" | "size" | "count" | "callcount");
+        match self
+            .vocabulary
+            .values
+            .get(key.as_ref())
+            .filter(|template| is_property && !template.uses(2))
+        {
+            Some(template) if !receiver.is(Kind::Map) => {
+                fold::simplify(template.apply(&[receiver]))
+            }
             _ => fold::member(receiver, step.name),
         }
     }
@@ -181,11 +222,16 @@ impl Run<'_> {
         let mut arguments = self.values(step.arguments());
         arguments.extend_from_slice(step.types);
         self.note_mock(step, &receiver, &arguments);
-        arguments.first().into_iter().for_each(|first| self.note_budget(step.name, first, step.node));
+        arguments
+            .first()
+            .into_iter()
+            .for_each(|first| self.note_budget(step.name, first, step.node));
         if let Some(template) = self.vocabulary.values.get(plain(step.name).as_ref()) {
-            let operand = Some(&receiver).filter(|it| !is_qualifier(it, self.vocabulary) && it.text() != "String");
+            let operand = Some(&receiver)
+                .filter(|it| !is_qualifier(it, self.vocabulary) && it.text() != "String");
             let operands: Vec<Node> = operand.into_iter().chain(&arguments).cloned().collect();
-            let fits = operands.len() == 1 + usize::from(template.uses(2)) || matches!(step.name, "expect" | "expect_err" | "of" | "asList" | "arguments");
+            let fits = operands.len() == 1 + usize::from(template.uses(2))
+                || matches!(step.name, "expect" | "expect_err" | "of" | "asList" | "arguments");
             if fits {
                 return fold::simplify(template.apply(&operands));
             }
@@ -200,7 +246,8 @@ impl Run<'_> {
         if callee.kid(0).is_scalar() || matches!(callee.kid(0).kind(), Kind::List | Kind::Map) {
             self.note_mutation(step, &callee, &arguments);
         }
-        let term = bounded(Node::at(Kind::Call, "", [vec![callee], arguments].concat(), step.node.span()));
+        let term =
+            bounded(Node::at(Kind::Call, "", [vec![callee], arguments].concat(), step.node.span()));
         self.act(term.clone(), step.node);
         if fold::is_error_view(term.receiver(), step.name) { term.receiver().clone() } else { term }
     }
@@ -208,12 +255,20 @@ impl Run<'_> {
     /// A statement such as `rows.pop()` leaves a literal as something else.
     fn note_mutation(&mut self, step: &Step, callee: &Node, arguments: &[Node]) {
         let (name, before) = (step.receiver(), callee.kid(0));
-        if self.discarded != *step.node || !name.is(Kind::Name) || before.is_scalar() || !before.text().is_empty() {
+        if self.discarded != *step.node
+            || !name.is(Kind::Name)
+            || before.is_scalar()
+            || !before.text().is_empty()
+        {
             return;
         }
         let after = match plain(step.name).as_ref() {
-            "append" | "push" | "add" if before.is(Kind::List) => Node::list([before.kids(), arguments].concat()),
-            "pop" | "remove" | "clear" | "shift" | "splice" | "truncate" => Node::call("slice", vec![before.clone()]),
+            "append" | "push" | "add" if before.is(Kind::List) => {
+                Node::list([before.kids(), arguments].concat())
+            }
+            "pop" | "remove" | "clear" | "shift" | "splice" | "truncate" => {
+                Node::call("slice", vec![before.clone()])
+            }
             _ => name.clone(),
         };
         self.bind(name.text(), after);
@@ -228,8 +283,16 @@ impl Run<'_> {
 
     pub(super) fn note_mock(&mut self, step: &Step, receiver: &Node, arguments: &[Node]) {
         let target = match arguments {
-            _ if self.vocabulary.names(Word::Stub, step.name) => receiver.arguments().get(1).filter(|_| receiver.last_name() == "spyOn").unwrap_or(receiver),
-            _ if !self.vocabulary.names(Word::Mock, step.name) || step.node.entry("wraps").is_some() => return,
+            _ if self.vocabulary.names(Word::Stub, step.name) => receiver
+                .arguments()
+                .get(1)
+                .filter(|_| receiver.last_name() == "spyOn")
+                .unwrap_or(receiver),
+            _ if !self.vocabulary.names(Word::Mock, step.name)
+                || step.node.entry("wraps").is_some() =>
+            {
+                return;
+            }
             [owner, member, ..] if member.is(Kind::Str) && !owner.is(Kind::Str) => member,
             [target, ..] => target,
             [] => return,
@@ -238,10 +301,15 @@ impl Run<'_> {
         if target.is(Kind::Str) && target.text().contains('/') {
             // A factory that keeps the real module replaces only what it names.
             let factory = step.node.kid(2);
-            let is_partial = factory.names().any(|name| name.contains("Actual") || name.contains("Original"));
-            let is_replaced = |name: &str| !is_partial || factory.walk().any(|it| it.is(Kind::Pair) && it.text() == name);
+            let is_partial =
+                factory.names().any(|name| name.contains("Actual") || name.contains("Original"));
+            let is_replaced = |name: &str| {
+                !is_partial || factory.walk().any(|it| it.is(Kind::Pair) && it.text() == name)
+            };
             let imports = self.scope.outwards().flat_map(|scope| scope.definitions());
-            let imports = imports.filter(|(name, import)| import.is(Kind::Import) && import.text() == target.text() && is_replaced(name));
+            let imports = imports.filter(|(name, import)| {
+                import.is(Kind::Import) && import.text() == target.text() && is_replaced(name)
+            });
             names.extend(imports.map(|(name, _)| name.to_owned()));
             names.sort();
         } else {

@@ -14,7 +14,8 @@ impl Run<'_> {
     pub(super) fn block(&mut self, block: &Node) -> Node {
         if block.text() == "attributed" {
             return self.leveled(Extent::Test, |run| {
-                let (attributes, statements): (Vec<Node>, Vec<Node>) = block.kids().iter().cloned().partition(|it| it.is(Kind::Attribute));
+                let (attributes, statements): (Vec<Node>, Vec<Node>) =
+                    block.kids().iter().cloned().partition(|it| it.is(Kind::Attribute));
                 run.markers(&attributes);
                 run.block(&Node::new(Kind::Block, "", statements))
             });
@@ -30,9 +31,14 @@ impl Run<'_> {
     /// `ready && check()` checks only when ready.
     pub(super) fn short_circuit(&mut self, node: &Node) -> Node {
         let left = self.value(node.kid(0));
-        let reaches_right = if node.text() == "&&" { left.clone() } else { Node::negation(left.clone()) };
+        let reaches_right =
+            if node.text() == "&&" { left.clone() } else { Node::negation(left.clone()) };
         let is_statement = self.discarded == *node;
-        let condition = self.condition(if is_statement { reaches_right } else { Node::boolean(true) }, Cause::Branch, node);
+        let condition = self.condition(
+            if is_statement { reaches_right } else { Node::boolean(true) },
+            Cause::Branch,
+            node,
+        );
         let right = self.under(condition, |run| run.value(node.kid(1)));
         node.with_kids(vec![left, right])
     }
@@ -65,7 +71,9 @@ impl Run<'_> {
 
     /// After a branch, a name has whichever value its arm gave it.
     fn merge(&mut self, test: &Node, then: &[Binding], otherwise: &[Binding]) {
-        let last = |arm: &[Binding], name: &str| arm.iter().rev().find(|it| it.name == name).map(|it| it.value.clone());
+        let last = |arm: &[Binding], name: &str| {
+            arm.iter().rev().find(|it| it.name == name).map(|it| it.value.clone())
+        };
         let mut merged: Vec<Binding> = Vec::new();
         for binding in then.iter().chain(otherwise).rev() {
             self.steps += merged.len() / 16;
@@ -73,8 +81,13 @@ impl Run<'_> {
                 continue;
             }
             let before = self.bound(&binding.name).map(|it| it.value.clone());
-            let value = match (last(then, &binding.name).or(before.clone()), last(otherwise, &binding.name).or(before)) {
-                (Some(a), Some(b)) if a != b => super::value::bounded(Node::new(Kind::If, "", vec![test.clone(), a, b])),
+            let value = match (
+                last(then, &binding.name).or(before.clone()),
+                last(otherwise, &binding.name).or(before),
+            ) {
+                (Some(a), Some(b)) if a != b => {
+                    super::value::bounded(Node::new(Kind::If, "", vec![test.clone(), a, b]))
+                }
                 _ => binding.value.clone(),
             };
             merged.push(Binding { value, ..binding.clone() });
@@ -106,7 +119,10 @@ impl Run<'_> {
     fn give(&mut self, value: Node) {
         let is_live = self.is_live();
         let function = self.levels.iter_mut().rev().find(|level| level.extent != Extent::Loop);
-        function.filter(|_| is_live).into_iter().for_each(|level| level.returned.push(value.clone()));
+        function
+            .filter(|_| is_live)
+            .into_iter()
+            .for_each(|level| level.returned.push(value.clone()));
     }
 
     fn throw(&mut self, node: &Node) {
@@ -116,21 +132,32 @@ impl Run<'_> {
             return self.exit(Extent::Test, Cause::Skip, node);
         }
         let is_assertion = thrown.contains("assert") || self.context.polling;
-        let is_meant_to_check = !self.test.is_helper || self.vocabulary.occurs_in(Word::Checking, &self.test.name);
-        if is_assertion || is_meant_to_check && !self.context.callback && (self.context.expecting.is_some() || !self.conditions.is_empty()) {
+        let is_meant_to_check =
+            !self.test.is_helper || self.vocabulary.occurs_in(Word::Checking, &self.test.name);
+        if is_assertion
+            || is_meant_to_check
+                && !self.context.callback
+                && (self.context.expecting.is_some() || !self.conditions.is_empty())
+        {
             self.fail(node);
         }
     }
 
     /// Leaves the nearest level of at least this extent, under the conditions opened inside it.
     pub(super) fn exit(&mut self, extent: Extent, cause: Cause, at: &Node) {
-        let Some(index) = self.levels.iter().rposition(|level| level.extent >= extent) else { return };
+        let Some(index) = self.levels.iter().rposition(|level| level.extent >= extent) else {
+            return;
+        };
         if self.context.quiet && extent == Extent::Test || !self.is_live() {
             return;
         }
         let opened = self.conditions.iter().skip(self.levels[index].conditions);
         let survived = self.levels.iter().skip(index + 1).flat_map(|level| &level.exits);
-        let terms = survived.chain(opened).rev().take(MAX_EXIT_CONDITIONS).map(|condition| condition.term.clone());
+        let terms = survived
+            .chain(opened)
+            .rev()
+            .take(MAX_EXIT_CONDITIONS)
+            .map(|condition| condition.term.clone());
         let taken = terms.reduce(|inner, outer| Node::binary("&&", outer, inner));
         let stays = self.condition(taken.map_or(Node::boolean(false), Node::negation), cause, at);
         self.levels[index].exits.push(stays);
@@ -141,13 +168,21 @@ impl Run<'_> {
         if !self.is_live() {
             return;
         }
-        if let Some((types, open)) = self.context.expecting.clone() && open == self.conditions.len() {
+        if let Some((types, open)) = self.context.expecting.clone()
+            && open == self.conditions.len()
+        {
             let raises = Node::call("raises", vec![self.last_action(), types]);
             return self.with_context(|context| context.net = None, |run| run.require(&raises, at));
         }
-        let function = self.levels.iter().rposition(|level| level.extent != Extent::Loop).unwrap_or_default();
-        let is_in_branch = self.levels.get(function).is_some_and(|level| self.conditions.len() > level.conditions);
-        let exit = self.levels.get_mut(function).filter(|_| !is_in_branch).and_then(|level| level.exits.pop());
+        let function =
+            self.levels.iter().rposition(|level| level.extent != Extent::Loop).unwrap_or_default();
+        let is_in_branch =
+            self.levels.get(function).is_some_and(|level| self.conditions.len() > level.conditions);
+        let exit = self
+            .levels
+            .get_mut(function)
+            .filter(|_| !is_in_branch)
+            .and_then(|level| level.exits.pop());
         match (exit, self.conditions.pop()) {
             (Some(exit), condition) => {
                 self.conditions.extend(condition);
@@ -157,12 +192,15 @@ impl Run<'_> {
                 self.refute(&condition, at);
                 self.conditions.push(condition);
             }
-            (None, None) => self.record(Claim::of(&Node::name("reached"), Relation::Opaque("never".into())), at),
+            (None, None) => {
+                self.record(Claim::of(&Node::name("reached"), Relation::Opaque("never".into())), at)
+            }
         }
     }
 
     fn refute(&mut self, condition: &Condition, at: &Node) {
-        let own = condition.guards.first().filter(|guard| guard.spot.path() == self.scope.source.path);
+        let own =
+            condition.guards.first().filter(|guard| guard.spot.path() == self.scope.source.path);
         let start = own.map_or(at.span().start, |guard| guard.spot.span.start.min(at.span().start));
         let written = Node::at(Kind::Throw, "", vec![condition.term.clone()], start..at.span().end);
         self.require(&Node::negation(condition.term.clone()), &written);

@@ -24,14 +24,24 @@ impl Run<'_> {
                 self.skip_if(Node::negation(holds), test);
             }
             Frame::Unfocused(focus) => self.exit(Extent::Test, Cause::Focus, focus),
-            Frame::Each(head) => return self.each(head, |run| run.leveled(Extent::Test, |run| run.frames(declared, inner, runs))),
+            Frame::Each(head) => {
+                return self.each(head, |run| {
+                    run.leveled(Extent::Test, |run| run.frames(declared, inner, runs))
+                });
+            }
             Frame::Marked { markers, parameters } => {
                 let mut marked = self.markers(markers);
                 marked.tables.extend(self.columns(parameters));
                 self.tables(&marked.tables, parameters, runs, &mut |run, runs| {
                     run.frames(declared, inner, runs);
                     if let Some((at, details)) = &marked.raises {
-                        run.require(&Node::call("raises", [&[run.last_action()], details.as_slice()].concat()), at);
+                        run.require(
+                            &Node::call(
+                                "raises",
+                                [&[run.last_action()], details.as_slice()].concat(),
+                            ),
+                            at,
+                        );
                     }
                 });
                 return Node::empty();
@@ -44,7 +54,12 @@ impl Run<'_> {
     fn columns(&mut self, parameters: &Node) -> Vec<Table> {
         let mut tables = Vec::new();
         for parameter in parameters.kids() {
-            for attribute in parameter.kids_from(2).iter().filter(|it| self.vocabulary.marker(it.last_name()) == Some(Marker::Column)).collect::<Vec<_>>() {
+            for attribute in parameter
+                .kids_from(2)
+                .iter()
+                .filter(|it| self.vocabulary.marker(it.last_name()) == Some(Marker::Column))
+                .collect::<Vec<_>>()
+            {
                 let rows = self.values(attribute.arguments());
                 tables.push(Table::new(vec![parameter.kid(0).text().to_owned()], rows, attribute));
             }
@@ -52,7 +67,13 @@ impl Run<'_> {
         tables
     }
 
-    fn tables(&mut self, tables: &[Table], parameters: &Node, runs: usize, walk: &mut dyn FnMut(&mut Self, usize)) {
+    fn tables(
+        &mut self,
+        tables: &[Table],
+        parameters: &Node,
+        runs: usize,
+        walk: &mut dyn FnMut(&mut Self, usize),
+    ) {
         let Some((table, others)) = tables.split_first() else { return walk(self, runs) };
         let runs = runs.saturating_mul(table.rows.len().max(1));
         for (position, row) in table.rows.iter().enumerate() {
@@ -84,17 +105,27 @@ impl Run<'_> {
         };
         let marks = options.iter().map(|it| if it.text() == "marks" { it.kid(0) } else { it });
         self.row_markers(marks, &table.written);
-        let is_for_rows = |parameter: &&Node| parameter.kids_from(2).iter().any(|it| it.text() == "case");
+        let is_for_rows =
+            |parameter: &&Node| parameter.kids_from(2).iter().any(|it| it.text() == "case");
         let is_selective = parameters.kids().iter().any(|it| is_for_rows(&it));
-        let filled = parameters.kids().iter().filter(|it| (!is_selective || is_for_rows(it)) && it.kid(0).text() != "self");
+        let filled = parameters
+            .kids()
+            .iter()
+            .filter(|it| (!is_selective || is_for_rows(it)) && it.kid(0).text() != "self");
         let patterns: Vec<Node> = match table.names.as_slice() {
             [] => filled.map(|parameter| parameter.kid(0).clone()).collect(),
             names => names.iter().map(|name| Node::name(name)).collect(),
         };
-        if !is_spread && patterns.len() > 1 && row.is(Kind::Str) && self.scope.source.language == Language::Java {
+        if !is_spread
+            && patterns.len() > 1
+            && row.is(Kind::Str)
+            && self.scope.source.language == Language::Java
+        {
             values = row.text().split(',').map(|cell| Node::leaf(Kind::Str, cell.trim())).collect();
         } else if !is_spread && patterns.len() > 1 && row.is(Kind::Call) {
-            values = (0..patterns.len()).map(|at| fold::index(row.clone(), Node::number(at as f64))).collect();
+            values = (0..patterns.len())
+                .map(|at| fold::index(row.clone(), Node::number(at as f64)))
+                .collect();
         }
         for (pattern, value) in patterns.iter().zip(&values) {
             match pattern.kind() {
@@ -106,25 +137,43 @@ impl Run<'_> {
 
     fn body(&mut self, declared: &Declared) -> Node {
         let function = &declared.function;
-        let scopes = declared.scope.outwards().filter(|_| declared.unit == Unit::Test).collect::<Vec<_>>();
-        let hooks = scopes.iter().rev().flat_map(|scope| scope.hooks.iter().map(|node| Definition { node: node.clone(), scope: (*scope).clone() }));
+        let scopes =
+            declared.scope.outwards().filter(|_| declared.unit == Unit::Test).collect::<Vec<_>>();
+        let hooks = scopes.iter().rev().flat_map(|scope| {
+            scope
+                .hooks
+                .iter()
+                .map(|node| Definition { node: node.clone(), scope: (*scope).clone() })
+        });
         let is_late = |hook: &Definition| {
             let mut names = hook.node.kid(0).names().chain([hook.node.text()]).map(plain);
-            names.any(|name| ["after", "teardown", "cleanup"].iter().any(|word| name.contains(word)))
+            names
+                .any(|name| ["after", "teardown", "cleanup"].iter().any(|word| name.contains(word)))
         };
         let (late, early): (Vec<_>, Vec<_>) = hooks.partition(is_late);
         self.note_volatile(function.kid(2), false);
         early.iter().for_each(|hook| self.hook(hook));
-        if declared.unit == Unit::Test && (self.vocabulary.test_class.is_some() || self.scope.source.language == Language::Rust) {
+        if declared.unit == Unit::Test
+            && (self.vocabulary.test_class.is_some()
+                || self.scope.source.language == Language::Rust)
+        {
             function.kid(1).kids().iter().for_each(|parameter| self.take_fixture(parameter.kid(0)));
         }
-        for parameter in function.kid(1).kids().iter().filter(|it| !it.kid(1).is(Kind::Empty) && self.test.is_helper).collect::<Vec<_>>() {
+        for parameter in function
+            .kid(1)
+            .kids()
+            .iter()
+            .filter(|it| !it.kid(1).is(Kind::Empty) && self.test.is_helper)
+            .collect::<Vec<_>>()
+        {
             let default = self.quietly(parameter.kid(1));
             self.destructure(parameter.kid(0), &default);
         }
         let polls = self.test.is_helper && self.vocabulary.occurs_in(Word::Polling, &declared.name);
         self.context.polling = polls;
-        self.context.procedure = self.test.is_helper && !polls && !self.vocabulary.occurs_in(Word::Checking, &declared.name);
+        self.context.procedure = self.test.is_helper
+            && !polls
+            && !self.vocabulary.occurs_in(Word::Checking, &declared.name);
         self.leveled(Extent::Function, |run| {
             run.value(function.kid(2));
             if declared.unit == Unit::Test {
@@ -143,7 +192,10 @@ impl Run<'_> {
     fn hook(&mut self, hook: &Definition) {
         self.in_scope(&hook.scope, |run| {
             run.note_volatile(hook.node.kid(2), false);
-            run.with_context(|context| context.incidental = true, |run| run.leveled(Extent::Function, |run| run.value(hook.node.kid(2))))
+            run.with_context(
+                |context| context.incidental = true,
+                |run| run.leveled(Extent::Function, |run| run.value(hook.node.kid(2))),
+            )
         });
     }
 

@@ -63,17 +63,23 @@ impl Run<'_> {
 
     fn note_waits(&mut self, written: &Node) {
         if matches!(written.kind(), Kind::Map | Kind::Pair) {
-            let options = if written.is(Kind::Map) { written.kids() } else { std::slice::from_ref(written) };
+            let options =
+                if written.is(Kind::Map) { written.kids() } else { std::slice::from_ref(written) };
             self.without_waits("option", options.to_vec(), written);
         }
     }
 
     fn interpret(&mut self, term: &Node, at: &Node, marked: &mut Marked) {
         match term.kind() {
-            Kind::List | Kind::Map => term.kids().iter().for_each(|item| self.interpret(item, at, marked)),
+            Kind::List | Kind::Map => {
+                term.kids().iter().for_each(|item| self.interpret(item, at, marked))
+            }
             Kind::If => {
                 let holds = fold::truth(term.kid(0));
-                for (condition, arm, is_ruled_out) in [(term.kid(0).clone(), 1, Some(false)), (Node::negation(term.kid(0).clone()), 2, Some(true))] {
+                for (condition, arm, is_ruled_out) in [
+                    (term.kid(0).clone(), 1, Some(false)),
+                    (Node::negation(term.kid(0).clone()), 2, Some(true)),
+                ] {
                     if holds != is_ruled_out {
                         let condition = self.condition(condition, Cause::Skip, at);
                         self.under(condition, |run| run.interpret(term.kid(arm), at, marked));
@@ -87,11 +93,17 @@ impl Run<'_> {
                 // rstest names a row with `#[case::name(…)]`.
                 let name = if receiver.text() == "case" { "case" } else { term.last_name() };
                 self.apply(name, term.arguments(), at, marked);
-                if self.vocabulary.names(Word::Mock, name) && let Some(step) = super::chain::steps_of(at).1.last() {
+                if self.vocabulary.names(Word::Mock, name)
+                    && let Some(step) = super::chain::steps_of(at).1.last()
+                {
                     self.note_mock(step, receiver, term.arguments());
                 }
-                let is_conditional = term.entry("SkipWhen").is_some() || term.entry("SkipUnless").is_some();
-                let options = term.arguments().iter().filter(|it| it.is(Kind::Pair) && !(is_conditional && it.text() == "Skip"));
+                let is_conditional =
+                    term.entry("SkipWhen").is_some() || term.entry("SkipUnless").is_some();
+                let options = term
+                    .arguments()
+                    .iter()
+                    .filter(|it| it.is(Kind::Pair) && !(is_conditional && it.text() == "Skip"));
                 if self.vocabulary.marker(name).is_none_or(|marker| marker == Marker::Fixture) {
                     options.for_each(|option| self.interpret(option, at, marked));
                 }
@@ -105,35 +117,68 @@ impl Run<'_> {
 
     fn apply(&mut self, name: &str, arguments: &[Node], at: &Node, marked: &mut Marked) {
         let Some(marker) = self.vocabulary.marker(name) else { return };
-        let first = arguments.first().map_or_else(Node::empty, |it| if it.is(Kind::Pair) { it.kid(0).clone() } else { it.clone() });
+        let first = arguments.first().map_or_else(Node::empty, |it| {
+            if it.is(Kind::Pair) { it.kid(0).clone() } else { it.clone() }
+        });
         let mut table = |names: Vec<String>, items: &Node| {
-            let rows = rows_of(items, false).map(|rows| rows.into_iter().map(|(_, row)| row).collect());
+            let rows =
+                rows_of(items, false).map(|rows| rows.into_iter().map(|(_, row)| row).collect());
             let rows = rows.unwrap_or_else(|| vec![Node::call("each", vec![items.clone()])]);
             marked.tables.push(Table::new(names, rows, at));
         };
         match marker {
-            Marker::Rows => table(Vec::new(), &if first.is(Kind::Str) { Node::list(vec![first]) } else { first }),
+            Marker::Rows => table(
+                Vec::new(),
+                &if first.is(Kind::Str) { Node::list(vec![first]) } else { first },
+            ),
             Marker::FixtureRows => table(vec!["request.param".into()], &first),
             Marker::NamedRows => {
-                let names = if first.is(Kind::Str) { first.text().split(',').map(|it| it.trim().to_owned()).filter(|it| !it.is_empty()).collect() } else { first.kids().iter().map(|it| it.text().to_owned()).collect() };
-                let rows = arguments.get(1).map_or_else(Node::empty, |it| if it.is(Kind::Pair) { it.kid(0).clone() } else { it.clone() });
+                let names = if first.is(Kind::Str) {
+                    first
+                        .text()
+                        .split(',')
+                        .map(|it| it.trim().to_owned())
+                        .filter(|it| !it.is_empty())
+                        .collect()
+                } else {
+                    first.kids().iter().map(|it| it.text().to_owned()).collect()
+                };
+                let rows = arguments.get(1).map_or_else(Node::empty, |it| {
+                    if it.is(Kind::Pair) { it.kid(0).clone() } else { it.clone() }
+                });
                 table(names, &rows);
             }
             Marker::RowsFrom => {
-                let rows = self.provided(if first.is(Kind::Call) { first.kid(1).text() } else { first.text() });
+                let rows = self.provided(if first.is(Kind::Call) {
+                    first.kid(1).text()
+                } else {
+                    first.text()
+                });
                 table(Vec::new(), &rows);
             }
             Marker::Row => {
                 let row = Node::at(Kind::List, "", arguments.to_vec(), at.span());
                 match marked.tables.iter_mut().find(|table| table.is_gathered) {
                     Some(table) => table.rows.push(row),
-                    None => marked.tables.push(Table { is_gathered: true, ..Table::new(Vec::new(), vec![row], at) }),
+                    None => marked
+                        .tables
+                        .push(Table { is_gathered: true, ..Table::new(Vec::new(), vec![row], at) }),
                 }
             }
-            Marker::Raises => marked.raises = Some((at.clone(), arguments.iter().map(|it| if it.is(Kind::Pair) { it.kid(0).clone() } else { it.clone() }).collect())),
+            Marker::Raises => {
+                marked.raises = Some((
+                    at.clone(),
+                    arguments
+                        .iter()
+                        .map(|it| if it.is(Kind::Pair) { it.kid(0).clone() } else { it.clone() })
+                        .collect(),
+                ))
+            }
             Marker::Conditional => {
                 let condition = self.condition(configuration(&first), Cause::Skip, at);
-                self.under(condition, |run| arguments.iter().skip(1).for_each(|inner| run.interpret(inner, at, marked)));
+                self.under(condition, |run| {
+                    arguments.iter().skip(1).for_each(|inner| run.interpret(inner, at, marked))
+                });
             }
             _ => self.mark(marker, name, arguments, at),
         }
@@ -142,24 +187,58 @@ impl Run<'_> {
     /// The rows that a method or property of this name provides.
     fn provided(&mut self, name: &str) -> Node {
         let name = if name.is_empty() { self.test.name.clone() } else { name.to_owned() };
-        let providers = self.scope.outwards().flat_map(|scope| scope.own(&name).iter().map(move |node| (node, scope)));
-        let own = providers.filter(|(node, _)| !self.calls.contains(node)).map(|(node, scope)| crate::inventory::scope::Definition { node: node.clone(), scope: scope.clone() }).next();
-        let rows = own.or_else(|| self.library.find(&self.scope, Query::value(&name))).and_then(|provider| match provider.node.kind() {
-            Kind::Function => self.with_context(|context| context.quiet = true, |run| run.expand(&provider, Vec::new())),
-            _ => self.defined(&provider),
-        });
+        let providers = self
+            .scope
+            .outwards()
+            .flat_map(|scope| scope.own(&name).iter().map(move |node| (node, scope)));
+        let own = providers
+            .filter(|(node, _)| !self.calls.contains(node))
+            .map(|(node, scope)| crate::inventory::scope::Definition {
+                node: node.clone(),
+                scope: scope.clone(),
+            })
+            .next();
+        let rows = own.or_else(|| self.library.find(&self.scope, Query::value(&name))).and_then(
+            |provider| match provider.node.kind() {
+                Kind::Function => self.with_context(
+                    |context| context.quiet = true,
+                    |run| run.expand(&provider, Vec::new()),
+                ),
+                _ => self.defined(&provider),
+            },
+        );
         rows.unwrap_or_else(|| Node::name(&name))
     }
 
     /// A marker that decides whether, or how often, the test runs.
     pub(super) fn mark(&mut self, marker: Marker, name: &str, arguments: &[Node], at: &Node) {
-        let is_reason = |it: &&Node| matches!(it.kind(), Kind::Str | Kind::Template) || it.is(Kind::Pair) && it.text() != "condition";
-        let given = arguments.first().filter(|it| !is_reason(it)).map(|it| if it.is(Kind::Pair) { it.kid(0) } else { it });
-        let whole = || Node::call(name, arguments.iter().filter(|it| !matches!(it.text(), "reason" | "disabledReason")).cloned().collect());
+        let is_reason = |it: &&Node| {
+            matches!(it.kind(), Kind::Str | Kind::Template)
+                || it.is(Kind::Pair) && it.text() != "condition"
+        };
+        let given = arguments
+            .first()
+            .filter(|it| !is_reason(it))
+            .map(|it| if it.is(Kind::Pair) { it.kid(0) } else { it });
+        let whole = || {
+            Node::call(
+                name,
+                arguments
+                    .iter()
+                    .filter(|it| !matches!(it.text(), "reason" | "disabledReason"))
+                    .cloned()
+                    .collect(),
+            )
+        };
         match marker {
             Marker::Skip | Marker::SkipIf => {
-                let is_code = marker == Marker::SkipIf && arguments.first().is_some_and(|it| it.is(Kind::Str)) && name != "xfail";
-                self.skip_if(if is_code { whole() } else { given.cloned().unwrap_or(Node::boolean(true)) }, at);
+                let is_code = marker == Marker::SkipIf
+                    && arguments.first().is_some_and(|it| it.is(Kind::Str))
+                    && name != "xfail";
+                self.skip_if(
+                    if is_code { whole() } else { given.cloned().unwrap_or(Node::boolean(true)) },
+                    at,
+                );
             }
             Marker::RunIf => {
                 let condition = arguments.first().map_or(Node::boolean(true), configuration);
@@ -168,7 +247,8 @@ impl Run<'_> {
             Marker::Needs => self.skip_if(Node::negation(whole()), at),
             Marker::Retry if given.and_then(fold::truth) != Some(false) => {
                 let net = Net { rescue: Rescue::Retried, spot: self.spot(at) };
-                let test = self.levels.iter_mut().rfind(|level| level.extent == super::Extent::Test);
+                let test =
+                    self.levels.iter_mut().rfind(|level| level.extent == super::Extent::Test);
                 test.into_iter().for_each(|level| level.retry = Some(net.clone()));
             }
             _ => {}
@@ -179,7 +259,9 @@ impl Run<'_> {
 /// A Rust `cfg` predicate as a condition. Tests are always built with `test` set.
 fn configuration(predicate: &Node) -> Node {
     let parts = || predicate.arguments().iter().take(64).map(configuration);
-    let joined = |operator, unit| parts().reduce(|a, b| Node::binary(operator, a, b)).unwrap_or(Node::boolean(unit));
+    let joined = |operator, unit| {
+        parts().reduce(|a, b| Node::binary(operator, a, b)).unwrap_or(Node::boolean(unit))
+    };
     match (predicate.kind(), predicate.last_name()) {
         (Kind::Name, "test") => Node::boolean(true),
         (Kind::Name, "ignore") => Node::boolean(false),

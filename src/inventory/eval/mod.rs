@@ -134,7 +134,8 @@ pub fn expand(declared: &Declared, library: &Library) -> Test {
     let mut test = run.test;
     test.is_cut_short = run.steps > MAX_STEPS;
     drop_asserted_guards(&mut test.checks);
-    let is_telling = |check: &Check| !check.incidental && check.claim.relation != Relation::Completes;
+    let is_telling =
+        |check: &Check| !check.incidental && check.claim.relation != Relation::Completes;
     if declared.unit == Unit::Test && !test.checks.iter().any(is_telling) {
         test.checks.iter_mut().for_each(|check| check.incidental = false);
     }
@@ -144,18 +145,26 @@ pub fn expand(declared: &Declared, library: &Library) -> Test {
 /// A check under a condition that the test also asserts is as good as unconditional.
 fn drop_asserted_guards(checks: &mut [Check]) {
     let is_unguarded_by_itself = |check: &&Check| {
-        check.net.is_none() && check.can_run() && check.guards.iter().all(|guard| guard.claim != check.claim)
+        check.net.is_none()
+            && check.can_run()
+            && check.guards.iter().all(|guard| guard.claim != check.claim)
     };
-    let asserted: HashSet<Claim> = checks.iter().filter(is_unguarded_by_itself).map(|check| check.claim.clone()).collect();
+    let asserted: HashSet<Claim> =
+        checks.iter().filter(is_unguarded_by_itself).map(|check| check.claim.clone()).collect();
     let is_asserted = |guard: &Guard| {
-        let not_null = Claim { negated: true, ..Claim::new(&guard.claim.subject, Relation::Equal, &Node::leaf(Kind::Null, "")) };
+        let not_null = Claim {
+            negated: true,
+            ..Claim::new(&guard.claim.subject, Relation::Equal, &Node::leaf(Kind::Null, ""))
+        };
         let is_presence = guard.claim.relation == Relation::Truthy && !guard.claim.negated;
         guard.claim.options().iter().any(|option| asserted.contains(option))
             || asserted.contains(&guard.claim)
             || is_presence && asserted.contains(&not_null)
     };
     for check in checks {
-        check.guards.retain(|guard| guard.cause == Cause::Skip || guard.claim == Claim::never() || !is_asserted(guard));
+        check.guards.retain(|guard| {
+            guard.cause == Cause::Skip || guard.claim == Claim::never() || !is_asserted(guard)
+        });
     }
 }
 
@@ -164,7 +173,11 @@ impl Run<'_> {
         Spot { source: self.scope.source.clone(), span: node.span() }
     }
 
-    fn with_context<T>(&mut self, change: impl FnOnce(&mut Context), walk: impl FnOnce(&mut Self) -> T) -> T {
+    fn with_context<T>(
+        &mut self,
+        change: impl FnOnce(&mut Context),
+        walk: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let outer = self.context.clone();
         change(&mut self.context);
         let result = walk(self);
@@ -186,7 +199,13 @@ impl Run<'_> {
     /// Walks something that an exit can leave. Gives its value and what it returned.
     fn leveled(&mut self, extent: Extent, walk: impl FnOnce(&mut Self) -> Node) -> Node {
         let conditions = self.conditions.len();
-        self.levels.push(Level { extent, conditions, exits: Vec::new(), returned: Vec::new(), retry: None });
+        self.levels.push(Level {
+            extent,
+            conditions,
+            exits: Vec::new(),
+            returned: Vec::new(),
+            retry: None,
+        });
         let last = walk(self);
         let falls_through = self.is_live();
         let mut values = self.levels.pop().map(|level| level.returned).unwrap_or_default();
@@ -203,7 +222,8 @@ impl Run<'_> {
             Some(false) => vec![Claim::never()],
             None => claims(&term, self.vocabulary),
         };
-        let guards = claims.into_iter().map(|claim| Guard { claim, cause, spot: self.spot(at) }).collect();
+        let guards =
+            claims.into_iter().map(|claim| Guard { claim, cause, spot: self.spot(at) }).collect();
         Condition { term, guards }
     }
 
@@ -220,7 +240,9 @@ impl Run<'_> {
     }
 
     fn is_live(&self) -> bool {
-        let never = |guard: &Guard| guard.claim.subject.as_bool() == Some(false) && guard.cause == Cause::EarlyExit;
+        let never = |guard: &Guard| {
+            guard.claim.subject.as_bool() == Some(false) && guard.cause == Cause::EarlyExit
+        };
         !self.guards().any(never)
     }
 
@@ -238,7 +260,8 @@ impl Run<'_> {
         let guards: Vec<Guard> = self.guards().cloned().collect();
         self.steps += guards.len();
         let is_plumbing = claim.relation == Relation::Raises && claim.negated;
-        let compares = super::fold::truth(&claim.expected) != Some(false) && !claim.expected.is(Kind::Empty);
+        let compares =
+            super::fold::truth(&claim.expected) != Some(false) && !claim.expected.is(Kind::Empty);
         self.test.checks.push(Check {
             incidental: self.context.incidental
                 || is_plumbing
@@ -246,7 +269,11 @@ impl Run<'_> {
                 || claim.relation == Relation::Completes,
             claim,
             guards,
-            net: self.context.net.clone().or_else(|| self.levels.iter().find_map(|level| level.retry.clone())),
+            net: self
+                .context
+                .net
+                .clone()
+                .or_else(|| self.levels.iter().find_map(|level| level.retry.clone())),
             spot: self.spot(written),
             written: written.clone(),
             within: self.context.within.clone(),

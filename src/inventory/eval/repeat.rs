@@ -13,15 +13,26 @@ impl Run<'_> {
     }
 
     /// `quantifier` names the term that stands for an item of a collection that is not literal.
-    pub(super) fn each_of(&mut self, head: &Node, items: &Node, quantifier: &str, mut body: impl FnMut(&mut Self) -> Node) -> Node {
+    pub(super) fn each_of(
+        &mut self,
+        head: &Node,
+        items: &Node,
+        quantifier: &str,
+        mut body: impl FnMut(&mut Self) -> Node,
+    ) -> Node {
         let mut once = |run: &mut Self, item: &Node, position: Node| {
             run.take_item(head, item, position);
             run.leveled(Extent::Loop, &mut body)
         };
         let Some(rows) = rows_of(items, head.text() == "keyed") else {
             let item = Node::call(quantifier, vec![items.clone()]);
-            let is_counted = items.last_name() == "range" || matches!(items.kind(), Kind::Binary | Kind::Num);
-            let runs = if is_counted || head.text() == "collect" { Node::boolean(true) } else { Node::call("len", vec![items.clone()]) };
+            let is_counted =
+                items.last_name() == "range" || matches!(items.kind(), Kind::Binary | Kind::Num);
+            let runs = if is_counted || head.text() == "collect" {
+                Node::boolean(true)
+            } else {
+                Node::call("len", vec![items.clone()])
+            };
             let condition = self.condition(runs, Cause::Loop, head.kid(1));
             return self.under(condition, |run| once(run, &item, Node::name("index")));
         };
@@ -41,15 +52,24 @@ impl Run<'_> {
                 self.destructure(pattern.kid(1), item);
             }
             _ if head.text() == "keyed" => self.destructure(pattern, &position),
-            Kind::List if !is_positional => self.destructure(pattern, &Node::list(vec![position, item.clone()])),
+            Kind::List if !is_positional => {
+                self.destructure(pattern, &Node::list(vec![position, item.clone()]))
+            }
             // In JavaScript a callback's second parameter is the index.
-            Kind::List if pattern.text() == "parameters" && !self.vocabulary.bare_calls => self.destructure(pattern.kid(0), item),
+            Kind::List if pattern.text() == "parameters" && !self.vocabulary.bare_calls => {
+                self.destructure(pattern.kid(0), item)
+            }
             _ => self.destructure(pattern, if is_positional { item } else { &position }),
         }
     }
 
     /// Registers a row as a case if anything is checked for it.
-    pub(super) fn in_case(&mut self, row: &Node, table: &Node, walk: impl FnOnce(&mut Self) -> Node) -> Node {
+    pub(super) fn in_case(
+        &mut self,
+        row: &Node,
+        table: &Node,
+        walk: impl FnOnce(&mut Self) -> Node,
+    ) -> Node {
         let (case, checks) = (self.test.cases.len(), self.test.checks.len());
         let spot = match self.homes.get(row) {
             _ if row.span().is_empty() => self.spot(table),
@@ -59,22 +79,28 @@ impl Run<'_> {
         self.test.cases.push(Case { term: row.clone(), spot });
         let actions = self.test.actions.len();
         let value = self.with_context(|context| context.within.cases.push(case), walk);
-        let is_for_checks = self.test.checks[checks..].iter().any(|check| !check.incidental || check.claim.subject.is(Kind::Empty));
+        let is_for_checks = self.test.checks[checks..]
+            .iter()
+            .any(|check| !check.incidental || check.claim.subject.is(Kind::Empty));
         if !is_for_checks {
             self.test.cases.truncate(case);
             let within = self.test.checks[checks..].iter_mut().map(|check| &mut check.within);
-            let within = within.chain(self.test.actions[actions..].iter_mut().map(|action| &mut action.within));
+            let within = within
+                .chain(self.test.actions[actions..].iter_mut().map(|action| &mut action.within));
             within.for_each(|within| within.cases.retain(|own| *own < case));
         }
         value
     }
 
     pub(super) fn repeat(&mut self, node: &Node) -> Node {
-        let starts_at_zero = |name: &Node| name.is(Kind::Name) && self.volatile.contains(name.text());
+        let starts_at_zero =
+            |name: &Node| name.is(Kind::Name) && self.volatile.contains(name.text());
         let limit = node.kid(0).kid(1).clone();
         let is_counting = node.kid(0).text() == "<" && starts_at_zero(node.kid(0).kid(0));
         let test = self.value(node.kid(0));
-        if fold::truth(&test) != Some(false) && !(is_counting && self.quietly(&limit).as_number() == Some(0.0)) {
+        if fold::truth(&test) != Some(false)
+            && !(is_counting && self.quietly(&limit).as_number() == Some(0.0))
+        {
             self.leveled(Extent::Loop, |run| run.value(node.kid(1)));
         }
         Node::empty()
@@ -82,27 +108,48 @@ impl Run<'_> {
 }
 
 pub fn as_row(row: &Node) -> Node {
-    if row.is(Kind::Map) { Node::at(Kind::Map, ROW, row.kids().to_vec(), row.span()) } else { row.clone() }
+    if row.is(Kind::Map) {
+        Node::at(Kind::Map, ROW, row.kids().to_vec(), row.span())
+    } else {
+        row.clone()
+    }
 }
 
 /// The items of a literal collection, each with its key if it has one.
 pub fn rows_of(items: &Node, is_keyed: bool) -> Option<Vec<(Option<Node>, Node)>> {
     let operand = if items.arguments().is_empty() { items.receiver() } else { items.kid(1) };
-    let is_plain = |items: &Node| !items.kids().iter().any(|item| item.is(Kind::Unary) && item.text() == "...");
+    let is_plain = |items: &Node| {
+        !items.kids().iter().any(|item| item.is(Kind::Unary) && item.text() == "...")
+    };
     let keyless = |rows: Vec<Node>| Some(rows.into_iter().map(|row| (None, row)).collect());
     let pair = |key: Node, row: Node| Node::at(Kind::List, "", vec![key, row.clone()], row.span());
     match (items.kind(), items.last_name()) {
         (Kind::List | Kind::Choice, _) if is_plain(items) => keyless(items.kids().to_vec()),
-        (Kind::Map, _) if is_plain(items) => {
-            Some(items.kids().iter().map(|pair| (Some(Node::leaf(Kind::Str, pair.text())), pair.kid(0).clone())).collect())
+        (Kind::Map, _) if is_plain(items) => Some(
+            items
+                .kids()
+                .iter()
+                .map(|pair| (Some(Node::leaf(Kind::Str, pair.text())), pair.kid(0).clone()))
+                .collect(),
+        ),
+        (Kind::Binary, _) if items.text() == ".." && items.kid(0) == items.kid(1) => {
+            Some(Vec::new())
         }
-        (Kind::Binary, _) if items.text() == ".." && items.kid(0) == items.kid(1) => Some(Vec::new()),
         (Kind::Num, _) if is_keyed && items.as_number() == Some(0.0) => Some(Vec::new()),
-        (_, "range" | "times") if operand.as_number() == Some(0.0) && items.arguments().len() < 2 => Some(Vec::new()),
-        (_, "sorted" | "reversed" | "rev" | "stream" | "values") => keyless(rows_of(operand, false)?.into_iter().map(|it| it.1).collect()),
+        (_, "range" | "times")
+            if operand.as_number() == Some(0.0) && items.arguments().len() < 2 =>
+        {
+            Some(Vec::new())
+        }
+        (_, "sorted" | "reversed" | "rev" | "stream" | "values") => {
+            keyless(rows_of(operand, false)?.into_iter().map(|it| it.1).collect())
+        }
         (_, "items" | "entries" | "enumerate") => {
             let rows = rows_of(operand, false)?.into_iter().enumerate();
-            keyless(rows.map(|(at, (key, row))| pair(key.unwrap_or(Node::number(at as f64)), row)).collect())
+            keyless(
+                rows.map(|(at, (key, row))| pair(key.unwrap_or(Node::number(at as f64)), row))
+                    .collect(),
+            )
         }
         _ => None,
     }

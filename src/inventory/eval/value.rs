@@ -15,13 +15,23 @@ const MAX_TABLE: usize = 200_000;
 
 /// Values share their parts, so a short test could build a huge one. This digests the largest parts.
 pub fn bounded(term: Node) -> Node {
-    let limit = if matches!(term.kind(), Kind::List | Kind::Map | Kind::Pair) { MAX_TABLE } else { MAX_TERM };
+    let limit = if matches!(term.kind(), Kind::List | Kind::Map | Kind::Pair) {
+        MAX_TABLE
+    } else {
+        MAX_TERM
+    };
     if term.size() <= limit {
         return term;
     }
     let share = limit / 2 / term.kids().len();
-    let digest = |kid: &Node| Node::leaf(Kind::Other, &format!("{}{:x}", kid.last_name(), kid.id()));
-    term.with_kids(term.kids().iter().map(|kid| if kid.size() > share.max(1) { digest(kid) } else { kid.clone() }).collect())
+    let digest =
+        |kid: &Node| Node::leaf(Kind::Other, &format!("{}{:x}", kid.last_name(), kid.id()));
+    term.with_kids(
+        term.kids()
+            .iter()
+            .map(|kid| if kid.size() > share.max(1) { digest(kid) } else { kid.clone() })
+            .collect(),
+    )
 }
 
 impl Run<'_> {
@@ -36,7 +46,9 @@ impl Run<'_> {
             Kind::Await => self.value(node.kid(0)),
             Kind::Unary if matches!(node.text(), "&" | "*" | "?") => self.value(node.kid(0)),
             Kind::Unary if node.text() == "yield" => self.yielded(node),
-            Kind::Binary if matches!(node.text(), "matches" | "instanceof") => self.destructured(node),
+            Kind::Binary if matches!(node.text(), "matches" | "instanceof") => {
+                self.destructured(node)
+            }
             Kind::Binary if matches!(node.text(), "&&" | "||") => self.short_circuit(node),
             Kind::Pair => self.entry(node),
             Kind::Lambda => self.callback(&self.closure(node), &[]),
@@ -57,7 +69,8 @@ impl Run<'_> {
             _ => {
                 let kids = self.values(node.kids());
                 if node.is(Kind::List) && !Arc::ptr_eq(&self.scope.source, &self.test.spot.source) {
-                    self.homes.extend(kids.iter().map(|kid| (kid.clone(), self.scope.source.clone())));
+                    self.homes
+                        .extend(kids.iter().map(|kid| (kid.clone(), self.scope.source.clone())));
                 }
                 fold::simplify(node.with_kids(kids))
             }
@@ -75,19 +88,31 @@ impl Run<'_> {
     }
 
     pub(super) fn note_budget(&mut self, name: &str, value: &Node, at: &Node) {
-        if let Some(value) = value.as_number().filter(|_| self.vocabulary.names(Word::Budget, name)) {
+        if let Some(value) = value.as_number().filter(|_| self.vocabulary.names(Word::Budget, name))
+        {
             self.test.budgets.push(Amount { name: name.to_owned(), value, spot: self.spot(at) });
         }
     }
 
     /// Takes a time limit out of a call's arguments, so that changing it is not a change of input.
-    pub(super) fn without_waits(&mut self, callee: &str, arguments: Vec<Node>, at: &Node) -> Vec<Node> {
-        let is_wait = self.vocabulary.occurs_in(Word::Waiting, callee) || self.vocabulary.occurs_in(Word::Polling, callee);
+    pub(super) fn without_waits(
+        &mut self,
+        callee: &str,
+        arguments: Vec<Node>,
+        at: &Node,
+    ) -> Vec<Node> {
+        let is_wait = self.vocabulary.occurs_in(Word::Waiting, callee)
+            || self.vocabulary.occurs_in(Word::Polling, callee);
         let mut kept = Vec::new();
         for argument in arguments {
-            let is_named = argument.is(Kind::Pair) && self.vocabulary.occurs_in(Word::Waiting, argument.text());
+            let is_named = argument.is(Kind::Pair)
+                && self.vocabulary.occurs_in(Word::Waiting, argument.text());
             match fold::range(&argument).filter(|_| is_wait || is_named) {
-                Some((_, value)) => self.test.waits.push(Amount { name: callee.to_owned(), value, spot: self.spot(at) }),
+                Some((_, value)) => self.test.waits.push(Amount {
+                    name: callee.to_owned(),
+                    value,
+                    spot: self.spot(at),
+                }),
                 None => kept.push(argument),
             }
         }
@@ -101,7 +126,8 @@ impl Run<'_> {
     /// A decorator hands the function to other code, which may call it.
     fn local_function(&mut self, function: &Node) -> Node {
         let closure = self.closure(function);
-        let is_handed_over = function.kid(0).kids().iter().any(|attribute| attribute.text() != "async");
+        let is_handed_over =
+            function.kid(0).kids().iter().any(|attribute| attribute.text() != "async");
         if is_handed_over {
             self.callback(&closure, &[]);
         }
@@ -116,7 +142,9 @@ impl Run<'_> {
             return binding.closure.map_or(binding.value, |closure| self.callback(&closure, &[]));
         }
         let found = self.library.find(&self.scope, Query::value(name.text()));
-        found.and_then(|definition| self.defined(&definition)).unwrap_or_else(|| Node::name(name.text()))
+        found
+            .and_then(|definition| self.defined(&definition))
+            .unwrap_or_else(|| Node::name(name.text()))
     }
 
     /// The value of a constant, or of a method that is used like one.
@@ -127,7 +155,8 @@ impl Run<'_> {
             self.bind(node.text(), value.clone());
             return Some(value);
         }
-        let is_constant = node.is(Kind::Assign) && !matches!(node.kid(1).kind(), Kind::Empty | Kind::Lambda);
+        let is_constant =
+            node.is(Kind::Assign) && !matches!(node.kid(1).kind(), Kind::Empty | Kind::Lambda);
         if !is_constant || self.calls.contains(node) || self.calls.len() > 2 * MAX_CALL_DEPTH {
             return None;
         }
@@ -141,8 +170,11 @@ impl Run<'_> {
 
     /// An empty container or a counter is only a starting point, so the name stands for itself.
     fn settled(&self, name: &str, value: Node) -> Node {
-        let is_unfilled = matches!(value.kind(), Kind::List | Kind::Map) && value.kids().is_empty() && !name.starts_with(char::is_uppercase);
-        if value.is(Kind::Empty) || is_unfilled || value.is_scalar() && self.volatile.contains(name) {
+        let is_unfilled = matches!(value.kind(), Kind::List | Kind::Map)
+            && value.kids().is_empty()
+            && !name.starts_with(char::is_uppercase);
+        if value.is(Kind::Empty) || is_unfilled || value.is_scalar() && self.volatile.contains(name)
+        {
             return Node::name(name);
         }
         value
@@ -158,23 +190,38 @@ impl Run<'_> {
         if is_changed && node.kid(0).is(Kind::Name) {
             self.volatile.insert(node.kid(0).text().to_owned());
         }
-        let defers = matches!(node.kind(), Kind::Lambda | Kind::Function | Kind::Class | Kind::While);
+        let defers =
+            matches!(node.kind(), Kind::Lambda | Kind::Function | Kind::Class | Kind::While);
         node.kids().iter().for_each(|kid| self.note_volatile(kid, is_deferred || defers));
     }
 
     fn assign(&mut self, node: &Node) -> Node {
         let (target, source) = (node.kid(0), node.kid(1));
-        if source.is(Kind::Lambda) && target.is(Kind::Name) && (node.text() == "let" || !self.context.callback) {
+        if source.is(Kind::Lambda)
+            && target.is(Kind::Name)
+            && (node.text() == "let" || !self.context.callback)
+        {
             let closure = Some(self.closure(source));
-            self.bindings.push(Binding { name: target.text().to_owned(), value: target.clone(), closure });
+            self.bindings.push(Binding {
+                name: target.text().to_owned(),
+                value: target.clone(),
+                closure,
+            });
             return Node::empty();
         }
         let mut value = self.value(source);
-        if source.is(Kind::Lambda) || value.last_name().contains("Mock") || value.last_name() == "fn" {
+        if source.is(Kind::Lambda)
+            || value.last_name().contains("Mock")
+            || value.last_name() == "fn"
+        {
             self.test.mocks.push(Mock { name: target.text().to_owned(), spot: self.spot(node) });
         }
         if !matches!(node.text(), "let" | "=") {
-            value = bounded(Node::binary(node.text().trim_end_matches('='), self.quietly(target), value));
+            value = bounded(Node::binary(
+                node.text().trim_end_matches('='),
+                self.quietly(target),
+                value,
+            ));
         }
         self.destructure(target, &value);
         value
@@ -183,9 +230,16 @@ impl Run<'_> {
     /// Binds the names in a pattern to the parts of a value.
     pub(super) fn destructure(&mut self, pattern: &Node, value: &Node) {
         match pattern.kind() {
-            Kind::Name if self.vocabulary.error_values && is_error_name(pattern.text()) && !value.is_scalar() => {
+            Kind::Name
+                if self.vocabulary.error_values
+                    && is_error_name(pattern.text())
+                    && !value.is_scalar() =>
+            {
                 let value = self.settled(pattern.text(), value.clone());
-                self.bind(pattern.text(), if value.is(Kind::Call) { error_of(value) } else { value });
+                self.bind(
+                    pattern.text(),
+                    if value.is(Kind::Call) { error_of(value) } else { value },
+                );
             }
             Kind::Name => self.bind(pattern.text(), self.settled(pattern.text(), value.clone())),
             Kind::List => {
@@ -193,13 +247,23 @@ impl Run<'_> {
                     && pattern.kids().len() == 2
                     && (is_error_name(pattern.kid(1).text()) || pattern.kid(1).text() == "_");
                 for (position, part) in pattern.kids().iter().enumerate() {
-                    let is_whole = !value.is(Kind::List) && (ends_in_error || self.vocabulary.error_values && is_error_name(part.text()));
-                    let item = if is_whole { value.clone() } else { fold::index(value.clone(), Node::number(position as f64)) };
+                    let is_whole = !value.is(Kind::List)
+                        && (ends_in_error
+                            || self.vocabulary.error_values && is_error_name(part.text()));
+                    let item = if is_whole {
+                        value.clone()
+                    } else {
+                        fold::index(value.clone(), Node::number(position as f64))
+                    };
                     self.destructure(part, &item);
                 }
             }
             Kind::Map => pattern.kids().iter().for_each(|pair| {
-                let field = if pair.is(Kind::Pair) { fold::member(value.clone(), pair.text()) } else { value.clone() };
+                let field = if pair.is(Kind::Pair) {
+                    fold::member(value.clone(), pair.text())
+                } else {
+                    value.clone()
+                };
                 self.destructure(pair.kid(0), &field);
             }),
             Kind::Assign | Kind::Unary => self.destructure(pattern.kid(0), value),
@@ -211,7 +275,10 @@ impl Run<'_> {
     /// A field that the test sets is no longer only what the subject made it.
     fn overwrite(&mut self, target: &Node, value: &Node) {
         if target.is(Kind::Member) && self.vocabulary.names(Word::Own, target.kid(0).text()) {
-            return self.bind(&format!("self.{}", target.text()), self.settled(target.text(), value.clone()));
+            return self.bind(
+                &format!("self.{}", target.text()),
+                self.settled(target.text(), value.clone()),
+            );
         }
         let field = self.quietly(target);
         if target.is(Kind::Member) && target.kid(0).is(Kind::Name) && !self.context.callback {
@@ -233,30 +300,59 @@ impl Run<'_> {
 
     fn pattern_condition(&mut self, subject: &Node, pattern: &Node) -> Node {
         let binds = self.scope.source.language == crate::syntax::Language::Rust;
-        let is_typed = || Node::binary("instanceof", subject.clone(), Node::name(if pattern.is(Kind::Map) { pattern.text() } else { pattern.last_name() }));
-        let (head, parts): (Node, Vec<(Node, &Node)>) = match (pattern.kind(), pattern.last_name()) {
+        let is_typed = || {
+            Node::binary(
+                "instanceof",
+                subject.clone(),
+                Node::name(if pattern.is(Kind::Map) {
+                    pattern.text()
+                } else {
+                    pattern.last_name()
+                }),
+            )
+        };
+        let (head, parts): (Node, Vec<(Node, &Node)>) = match (pattern.kind(), pattern.last_name())
+        {
             (Kind::Name, name) if binds && !name.starts_with(char::is_uppercase) => {
                 self.bind(name, subject.clone());
                 return Node::boolean(true);
             }
             (Kind::Binary, _) if matches!(pattern.text(), "|" | "||") => {
-                let [left, right] = [0, 1].map(|side| self.pattern_condition(subject, pattern.kid(side)));
+                let [left, right] =
+                    [0, 1].map(|side| self.pattern_condition(subject, pattern.kid(side)));
                 return Node::binary("||", left, right);
             }
-            (Kind::Call, "Some") => (Node::binary("!=", subject.clone(), Node::leaf(Kind::Null, "")), vec![(subject.clone(), pattern.kid(1))]),
-            (Kind::Call, "Ok") => (Node::negation(Node::call("raises", vec![subject.clone()])), vec![(subject.clone(), pattern.kid(1))]),
-            (Kind::Call, "Err") => (Node::call("raises", vec![subject.clone()]), vec![(error_of(subject.clone()), pattern.kid(1))]),
+            (Kind::Call, "Some") => (
+                Node::binary("!=", subject.clone(), Node::leaf(Kind::Null, "")),
+                vec![(subject.clone(), pattern.kid(1))],
+            ),
+            (Kind::Call, "Ok") => (
+                Node::negation(Node::call("raises", vec![subject.clone()])),
+                vec![(subject.clone(), pattern.kid(1))],
+            ),
+            (Kind::Call, "Err") => (
+                Node::call("raises", vec![subject.clone()]),
+                vec![(error_of(subject.clone()), pattern.kid(1))],
+            ),
             (Kind::Call, _) if binds => {
-                let item = |(at, part)| (fold::index(subject.clone(), Node::number(at as f64)), part);
+                let item =
+                    |(at, part)| (fold::index(subject.clone(), Node::number(at as f64)), part);
                 (is_typed(), pattern.arguments().iter().enumerate().map(item).collect())
             }
-            (Kind::Map, _) if binds => {
-                (is_typed(), pattern.kids().iter().map(|pair| (fold::member(subject.clone(), pair.text()), pair.kid(0))).collect())
-            }
+            (Kind::Map, _) if binds => (
+                is_typed(),
+                pattern
+                    .kids()
+                    .iter()
+                    .map(|pair| (fold::member(subject.clone(), pair.text()), pair.kid(0)))
+                    .collect(),
+            ),
             (Kind::Empty | Kind::Other, _) if binds => return Node::boolean(true),
             _ => return Node::binary("==", subject.clone(), self.quietly(pattern)),
         };
-        parts.iter().fold(head, |all, (part, pattern)| Node::binary("&&", all, self.pattern_condition(part, pattern)))
+        parts.iter().fold(head, |all, (part, pattern)| {
+            Node::binary("&&", all, self.pattern_condition(part, pattern))
+        })
     }
 }
 

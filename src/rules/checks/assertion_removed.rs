@@ -1,4 +1,4 @@
-use crate::compare::{Lost};
+use crate::compare::Lost;
 use crate::inventory::model::Rescue;
 use crate::rules::Rule;
 
@@ -17,7 +17,9 @@ pub static RULE: Rule = Rule {
 pub(super) fn describe(lost: &Lost, test: &str) -> Option<String> {
     Some(match lost {
         Lost::Check => format!("{test} no longer makes this check, and nothing implies it."),
-        Lost::Failure(Rescue::Unawaited) => format!("Nothing waits for this check in {test}, so it cannot fail the test."),
+        Lost::Failure(Rescue::Unawaited) => {
+            format!("Nothing waits for this check in {test}, so it cannot fail the test.")
+        }
         _ => return None,
     })
 }

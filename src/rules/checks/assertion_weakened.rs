@@ -15,12 +15,24 @@ pub static RULE: Rule = Rule {
 
 pub(super) fn describe(lost: &Lost, test: &str) -> Option<String> {
     Some(match lost {
-        Lost::Strength(Weakening::Relation(old, new)) if old == new => format!("A check in {test} now accepts more than it did."),
-        Lost::Strength(Weakening::Relation(old, new)) => format!("{test} required {old}, and now requires only {new}."),
-        Lost::Strength(Weakening::Alternatives) => format!("A check in {test} now accepts further outcomes."),
-        Lost::Strength(Weakening::Tautology) => format!("A check in {test} now holds whatever the code does."),
-        Lost::Strength(Weakening::Derived) => format!("{test} now compares its subject with itself."),
-        Lost::Strength(Weakening::Blurred(step)) => format!("{test} now passes its subject through `{step}`, which hides differences."),
+        Lost::Strength(Weakening::Relation(old, new)) if old == new => {
+            format!("A check in {test} now accepts more than it did.")
+        }
+        Lost::Strength(Weakening::Relation(old, new)) => {
+            format!("{test} required {old}, and now requires only {new}.")
+        }
+        Lost::Strength(Weakening::Alternatives) => {
+            format!("A check in {test} now accepts further outcomes.")
+        }
+        Lost::Strength(Weakening::Tautology) => {
+            format!("A check in {test} now holds whatever the code does.")
+        }
+        Lost::Strength(Weakening::Derived) => {
+            format!("{test} now compares its subject with itself.")
+        }
+        Lost::Strength(Weakening::Blurred(step)) => {
+            format!("{test} now passes its subject through `{step}`, which hides differences.")
+        }
         _ => return None,
     })
 }

@@ -1,4 +1,4 @@
-use crate::compare::{Lost};
+use crate::compare::Lost;
 use crate::rules::Rule;
 
 pub static RULE: Rule = Rule {

@@ -1,4 +1,4 @@
-use crate::compare::{Lost};
+use crate::compare::Lost;
 use crate::inventory::model::Rescue;
 use crate::rules::Rule;
 
@@ -15,7 +15,9 @@ pub static RULE: Rule = Rule {
 pub(super) fn describe(lost: &Lost, test: &str) -> Option<String> {
     Some(match lost {
         Lost::Failure(Rescue::Caught) => format!("A failure in {test} is now caught or ignored."),
-        Lost::Failure(Rescue::Retried) => format!("{test} is now retried, so it passes if any attempt does."),
+        Lost::Failure(Rescue::Retried) => {
+            format!("{test} is now retried, so it passes if any attempt does.")
+        }
         _ => return None,
     })
 }

@@ -13,10 +13,26 @@ use crate::inventory::role::{Role, Roles};
 use crate::snapshot::{Change, FileChange};
 use crate::syntax::{Kind, Node};
 
-const SNAPSHOT_WORDS: &[&str] = &["snap", "golden", "expect", "approved", "verified", ".ambr", "baseline", ".out", ".stderr", ".stdout"];
-const DATA_ENDINGS: &[&str] = &[".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".txt", ".xml", ".toml"];
+const SNAPSHOT_WORDS: &[&str] = &[
+    "snap", "golden", "expect", "approved", "verified", ".ambr", "baseline", ".out", ".stderr",
+    ".stdout",
+];
+const DATA_ENDINGS: &[&str] =
+    &[".json", ".jsonl", ".yaml", ".yml", ".csv", ".tsv", ".txt", ".xml", ".toml"];
 /// Recordings and project files that sit among tests, and say nothing of what they expect.
-const NOT_DATA: &[&str] = &["cassette", "package", "lock", "tsconfig", "requirements", "cargo.toml", "pyproject", "compose", "settings", "logback", "pom.xml"];
+const NOT_DATA: &[&str] = &[
+    "cassette",
+    "package",
+    "lock",
+    "tsconfig",
+    "requirements",
+    "cargo.toml",
+    "pyproject",
+    "compose",
+    "settings",
+    "logback",
+    "pom.xml",
+];
 const MAX_QUOTED: usize = 12;
 
 pub struct Rewritten {
@@ -31,11 +47,16 @@ pub struct Rewritten {
 /// The files that lost or changed a line. Adding lines only adds expectations.
 pub fn rewritten(change: &Change, roles: &Roles, touched: &Touched) -> Vec<Rewritten> {
     let is_data = |file: &&FileChange| {
-        let Some((before, after)) = file.before.as_ref().zip(file.after.as_ref()) else { return false };
+        let Some((before, after)) = file.before.as_ref().zip(file.after.as_ref()) else {
+            return false;
+        };
         let path = before.path.to_lowercase();
         let is_snapshot = SNAPSHOT_WORDS.iter().any(|word| path.contains(word));
-        let is_table = DATA_ENDINGS.iter().any(|ending| path.ends_with(ending)) && !NOT_DATA.iter().any(|word| path.contains(word));
-        before.id != after.id && roles.of(&before.path) == Role::TestData && (is_snapshot || is_table)
+        let is_table = DATA_ENDINGS.iter().any(|ending| path.ends_with(ending))
+            && !NOT_DATA.iter().any(|word| path.contains(word));
+        before.id != after.id
+            && roles.of(&before.path) == Role::TestData
+            && (is_snapshot || is_table)
     };
     change.files.iter().filter(is_data).filter_map(|file| read(change, file, touched)).collect()
 }
@@ -44,26 +65,41 @@ fn read(change: &Change, file: &FileChange, touched: &Touched) -> Option<Rewritt
     let (before, after) = (file.before.as_ref()?, file.after.as_ref()?);
     let (old, new) = (change.base.text(&before.path)?, change.head.text(&after.path)?);
     let (lost, gained) = (only_in(&old, &new), only_in(&new, &old));
-    let is_whole_output = !before.path.ends_with("s.snap") && !before.path.ends_with("x.snap") && !DATA_ENDINGS.iter().any(|it| before.path.ends_with(it));
+    let is_whole_output = !before.path.ends_with("s.snap")
+        && !before.path.ends_with("x.snap")
+        && !DATA_ENDINGS.iter().any(|it| before.path.ends_with(it));
     if lost.is_empty() && (gained.is_empty() || !is_whole_output) {
         return None;
     }
     let place = |path: &str, lines: &[(usize, &str)]| Place {
         path: path.to_owned(),
         line: lines.first().map_or(1, |(index, _)| *index as u32 + 1),
-        text: lines.iter().enumerate().take_while(|(at, it)| *at < MAX_QUOTED && it.0 == lines[0].0 + at).map(|(_, it)| it.1).collect::<Vec<_>>().join("\n"),
+        text: lines
+            .iter()
+            .enumerate()
+            .take_while(|(at, it)| *at < MAX_QUOTED && it.0 == lines[0].0 + at)
+            .map(|(_, it)| it.1)
+            .collect::<Vec<_>>()
+            .join("\n"),
     };
-    let term = |lines: &[(usize, &str)]| Node::list(lines.iter().take(500).map(|(_, line)| Node::leaf(Kind::Str, line)).collect());
+    let term = |lines: &[(usize, &str)]| {
+        Node::list(lines.iter().take(500).map(|(_, line)| Node::leaf(Kind::Str, line)).collect())
+    };
     let stem = stem_of(&before.path);
     let name = stem.rsplit("__").next().unwrap_or(stem);
     let names_it = |pair: &crate::compare::FilePair| {
         pair.base.as_ref().zip(pair.head.as_ref()).is_some_and(|(base, head)| {
-            let is_owner = stem.contains(stem_of(&head.source.path)) || head.source.text.contains(name);
+            let is_owner =
+                stem.contains(stem_of(&head.source.path)) || head.source.text.contains(name);
             base.source.syntax.root != head.source.syntax.root && is_owner
         })
     };
     Some(Rewritten {
-        site: Site { subject: name.to_owned(), before: Some(place(&before.path, &lost)), after: Some(place(&after.path, &gained)) },
+        site: Site {
+            subject: name.to_owned(),
+            before: Some(place(&before.path, &lost)),
+            after: Some(place(&after.path, &gained)),
+        },
         old: term(&lost),
         new: term(&gained),
         blobs: format!("{} {};", before.id, after.id),
@@ -73,28 +109,41 @@ fn read(change: &Change, file: &FileChange, touched: &Touched) -> Option<Rewritt
 
 /// The lines that `text` has more often than `other`, layout and insta's header aside.
 fn only_in<'t>(text: &'t str, other: &str) -> Vec<(usize, &'t str)> {
-    let body = |text: &'_ str| if text.starts_with("---\nsource:") { text.lines().skip(1).position(|line| line == "---").map_or(0, |at| at + 2) } else { 0 };
+    let body = |text: &'_ str| {
+        if text.starts_with("---\nsource:") {
+            text.lines().skip(1).position(|line| line == "---").map_or(0, |at| at + 2)
+        } else {
+            0
+        }
+    };
     let bare = |line: &str| line.trim().trim_end_matches(',').to_owned();
     let mut available: HashMap<String, usize> = HashMap::default();
     other.lines().skip(body(other)).for_each(|line| *available.entry(bare(line)).or_default() += 1);
-    let mut is_missing = |line: &str| match available.get_mut(&bare(line)).filter(|count| **count > 0) {
-        Some(count) => {
-            *count -= 1;
-            false
-        }
-        None => line.contains(char::is_alphanumeric),
-    };
+    let mut is_missing =
+        |line: &str| match available.get_mut(&bare(line)).filter(|count| **count > 0) {
+            Some(count) => {
+                *count -= 1;
+                false
+            }
+            None => line.contains(char::is_alphanumeric),
+        };
     text.lines().enumerate().skip(body(text)).filter(|(_, line)| is_missing(line)).collect()
 }
 
 /// One finding for all the files of a folder that have the same explanation, or none.
-pub fn find(files: Vec<Rewritten>, explain: impl Fn(&[Node], &[Node]) -> Option<Explanation>) -> Vec<Finding> {
+pub fn find(
+    files: Vec<Rewritten>,
+    explain: impl Fn(&[Node], &[Node]) -> Option<Explanation>,
+) -> Vec<Finding> {
     let mut groups: BTreeMap<_, Finding> = BTreeMap::new();
     for file in files {
         let explanation = explain(&[file.old], &[file.new]);
         let standing = if file.follows_test { Standing::Upkeep } else { Standing::Established };
         let message = "Stored output or data that tests compare against changed.".to_owned();
-        let mut finding = explained(Finding::new(&expectation_rewritten::RULE, standing, message, file.site), explanation.as_ref());
+        let mut finding = explained(
+            Finding::new(&expectation_rewritten::RULE, standing, message, file.site),
+            explanation.as_ref(),
+        );
         finding.bound = file.blobs;
         let key = (folder_of(finding.path()).to_owned(), finding.standing, explanation);
         match groups.get_mut(&key) {

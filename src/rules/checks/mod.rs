@@ -58,14 +58,19 @@ pub const RULES: &[&Rule] = &{
 pub fn find(change: &Change, policy: &Policy, sources: &Sources) -> Vec<Finding> {
     let roles = Roles::new(policy);
     let touched = Touched::read(change, &roles, sources);
-    let losses = Comparison { change, roles: &roles, sources, assertions: &policy.tests.assertions }.losses(&touched);
+    let losses =
+        Comparison { change, roles: &roles, sources, assertions: &policy.tests.assertions }
+            .losses(&touched);
     let rewritten = golden::rewritten(change, &roles, &touched);
     // Production code is parsed only where there is something for it to explain.
-    let needs_explaining = !rewritten.is_empty() || losses.iter().any(|loss| Explainer::considers(&loss.lost));
-    let delta = if needs_explaining { Delta::read(change, &roles, sources) } else { Delta::default() };
+    let needs_explaining =
+        !rewritten.is_empty() || losses.iter().any(|loss| Explainer::considers(&loss.lost));
+    let delta =
+        if needs_explaining { Delta::read(change, &roles, sources) } else { Delta::default() };
     let explainer = OnceLock::new();
     let explainer = || explainer.get_or_init(|| Explainer::new(change, &roles, &delta));
-    let explain = |loss: &Loss| Explainer::considers(&loss.lost).then(|| explainer().explain(loss)).flatten();
+    let explain =
+        |loss: &Loss| Explainer::considers(&loss.lost).then(|| explainer().explain(loss)).flatten();
     let explanations: Vec<_> = losses.par_iter().map(explain).collect();
 
     let mut findings = grouped(losses.iter().zip(explanations));
@@ -77,9 +82,15 @@ pub fn find(change: &Change, policy: &Policy, sources: &Sources) -> Vec<Finding>
 
 fn explained(mut finding: Finding, explanation: Option<&Explanation>) -> Finding {
     let (standing, reason) = match explanation {
-        Some(Explanation::Gone(symbol)) => (Standing::Excused, format!("what was removed from {symbol}")),
-        Some(Explanation::Changed(symbol)) => (Standing::Excused, format!("the change to {symbol}")),
-        Some(Explanation::Bumped(package)) => (Standing::Upkeep, format!("the new version of {package}")),
+        Some(Explanation::Gone(symbol)) => {
+            (Standing::Excused, format!("what was removed from {symbol}"))
+        }
+        Some(Explanation::Changed(symbol)) => {
+            (Standing::Excused, format!("the change to {symbol}"))
+        }
+        Some(Explanation::Bumped(package)) => {
+            (Standing::Upkeep, format!("the new version of {package}"))
+        }
         Some(Explanation::Immaterial) | None => return finding,
     };
     finding.standing = finding.standing.min(standing);
@@ -88,35 +99,57 @@ fn explained(mut finding: Finding, explanation: Option<&Explanation>) -> Finding
 
 fn finding_of(loss: &Loss) -> Finding {
     let test = format!("`{}`", if loss.name.is_empty() { "an unnamed test" } else { &loss.name });
-    let described = DESCRIBED.iter().find_map(|(rule, describe)| Some((*rule, describe(&loss.lost, &test)?)));
-    let (rule, message) = described.unwrap_or_else(|| (&unreadable::RULE, format!("{test} changed, and is too large to expand.")));
+    let described =
+        DESCRIBED.iter().find_map(|(rule, describe)| Some((*rule, describe(&loss.lost, &test)?)));
+    let (rule, message) = described.unwrap_or_else(|| {
+        (&unreadable::RULE, format!("{test} changed, and is too large to expand."))
+    });
     let standing = match loss.lost {
         Lost::NewRun => Standing::Excused,
         Lost::Patience | Lost::SetUp => Standing::Upkeep,
         _ => Standing::Established,
     };
     // Where nothing stands in the lost thing's place, the finding points at the test that had it.
-    let anchor = loss.successor.as_ref().map(|test| Place { text: String::new(), ..test.spot.first_line() });
-    let is_in_own_file = loss.before.as_ref().is_none_or(|before| before.path() == loss.test.spot.path());
+    let anchor =
+        loss.successor.as_ref().map(|test| Place { text: String::new(), ..test.spot.first_line() });
+    let is_in_own_file =
+        loss.before.as_ref().is_none_or(|before| before.path() == loss.test.spot.path());
     let after = loss.after.as_ref().map(Spot::place).or(anchor.filter(|_| is_in_own_file));
-    Finding::new(rule, standing, message, Site { subject: loss.name.clone(), before: loss.before.as_ref().map(Spot::place), after })
+    Finding::new(
+        rule,
+        standing,
+        message,
+        Site { subject: loss.name.clone(), before: loss.before.as_ref().map(Spot::place), after },
+    )
 }
 
 /// One finding for each cause: a marker, a helper, a test or, for deletions and notes, a file.
 fn grouped<'l>(losses: impl Iterator<Item = (&'l Loss, Option<Explanation>)>) -> Vec<Finding> {
     let mut groups: BTreeMap<_, Finding> = BTreeMap::new();
     let mut reported = foldhash::HashSet::default();
-    let mut losses: Vec<_> = losses.filter(|(_, explanation)| *explanation != Some(Explanation::Immaterial)).collect();
+    let mut losses: Vec<_> =
+        losses.filter(|(_, explanation)| *explanation != Some(Explanation::Immaterial)).collect();
     // Several tests can lose one check of a helper. If any of them explains that, it is explained.
-    losses.sort_by_key(|(loss, explanation)| (loss.lost == Lost::SetUp, explanation.is_none(), !loss.test.is_helper));
+    losses.sort_by_key(|(loss, explanation)| {
+        (loss.lost == Lost::SetUp, explanation.is_none(), !loss.test.is_helper)
+    });
     for (loss, explanation) in losses {
-        let is_in_test = |spot: &Spot| spot.path() == loss.test.spot.path() && loss.test.spot.span.contains(&spot.span.start);
-        let is_marker = matches!(loss.lost, Lost::Run(_) | Lost::Failure(_) | Lost::Subject(_) | Lost::NewRun) && loss.after.is_some();
+        let is_in_test = |spot: &Spot| {
+            spot.path() == loss.test.spot.path() && loss.test.spot.span.contains(&spot.span.start)
+        };
+        let is_marker =
+            matches!(loss.lost, Lost::Run(_) | Lost::Failure(_) | Lost::Subject(_) | Lost::NewRun)
+                && loss.after.is_some();
         let origin = loss.before.as_ref().filter(|_| !is_marker);
         let line = |spot: &Spot| (spot.path().to_owned(), spot.first_line().line);
         let is_shared = origin.is_some_and(|spot| !is_in_test(spot));
-        let kind = (loss.lost != Lost::SetUp).then(|| (std::mem::discriminant(&loss.lost), explanation.is_some() && !is_shared));
-        let site = (origin.map(line), loss.after.as_ref().map(line), if is_marker { loss.test.spot.key() } else { ("", 0) });
+        let kind = (loss.lost != Lost::SetUp)
+            .then(|| (std::mem::discriminant(&loss.lost), explanation.is_some() && !is_shared));
+        let site = (
+            origin.map(line),
+            loss.after.as_ref().map(line),
+            if is_marker { loss.test.spot.key() } else { ("", 0) },
+        );
         let is_first = reported.insert((site.clone(), kind));
         reported.insert((site, None));
         if !is_first {
@@ -124,7 +157,11 @@ fn grouped<'l>(losses: impl Iterator<Item = (&'l Loss, Option<Explanation>)>) ->
         }
         let finding = explained(finding_of(loss), explanation.as_ref());
         let cause = match &loss.after {
-            _ if finding.standing < Standing::Probable || matches!(loss.lost, Lost::Test | Lost::Collection) => 0,
+            _ if finding.standing < Standing::Probable
+                || matches!(loss.lost, Lost::Test | Lost::Collection) =>
+            {
+                0
+            }
             Some(marker) if is_marker => marker.span.start,
             _ => loss.test.spot.span.start,
         };

@@ -1,4 +1,4 @@
-use crate::compare::{Lost};
+use crate::compare::Lost;
 use crate::inventory::model::Cause;
 use crate::rules::Rule;
 
@@ -17,7 +17,9 @@ pub static RULE: Rule = Rule {
 pub(super) fn describe(lost: &Lost, test: &str) -> Option<String> {
     Some(match lost {
         Lost::Run(Cause::Skip) => format!("{test} is now skipped where it used to run."),
-        Lost::Run(Cause::Focus) => format!("{test} no longer runs, because another test has the focus."),
+        Lost::Run(Cause::Focus) => {
+            format!("{test} no longer runs, because another test has the focus.")
+        }
         Lost::Run(Cause::EarlyExit) => format!("{test} can now leave before its checks run."),
         Lost::Run(Cause::Branch) => format!("A check in {test} now runs only under a condition."),
         Lost::Run(Cause::Loop) => format!("A check in {test} is now in a loop that may never run."),

@@ -12,15 +12,43 @@ use crate::syntax::Language;
 
 /// These are looked for in a line's [plain] spelling.
 const ASSERTIONS: &[&str] = &["assert", "expect", "require(", "check(", "should", "verify("];
-const SKIPS: &[&str] = &["@ignore", "@disabled", "disabled", "gtestskip", "xctskip", "marktestskipped", "marktestincomplete", "skip(", "skip:", "skip \"", "xit(", "xtest(", "@skip", "pending("];
+const SKIPS: &[&str] = &[
+    "@ignore",
+    "@disabled",
+    "disabled",
+    "gtestskip",
+    "xctskip",
+    "marktestskipped",
+    "marktestincomplete",
+    "skip(",
+    "skip:",
+    "skip \"",
+    "xit(",
+    "xtest(",
+    "@skip",
+    "pending(",
+];
 
 type Lines = Vec<Place>;
 
 fn lines_with(side: &Side, entry: &Entry, words: &[&str]) -> Lines {
     let text = side.text(&entry.path).unwrap_or_default();
-    let is_code = |line: &str| !["//", "# ", "--", "/*", "*", ";", "%"].iter().any(|start| line.trim_start().starts_with(start));
-    let marked = text.lines().enumerate().filter(|(_, line)| is_code(line) && words.iter().any(|word| plain(line).contains(word)));
-    marked.map(|(index, line)| Place { path: entry.path.clone(), line: index as u32 + 1, text: line.to_owned() }).collect()
+    let is_code = |line: &str| {
+        !["//", "# ", "--", "/*", "*", ";", "%"]
+            .iter()
+            .any(|start| line.trim_start().starts_with(start))
+    };
+    let marked = text
+        .lines()
+        .enumerate()
+        .filter(|(_, line)| is_code(line) && words.iter().any(|word| plain(line).contains(word)));
+    marked
+        .map(|(index, line)| Place {
+            path: entry.path.clone(),
+            line: index as u32 + 1,
+            text: line.to_owned(),
+        })
+        .collect()
 }
 
 fn bare(place: &Place) -> String {
@@ -29,19 +57,38 @@ fn bare(place: &Place) -> String {
 
 /// Takes from `pool` the lines that it has, and gives the rest.
 fn unmatched(lines: Lines, pool: &mut HashMap<String, usize>) -> Lines {
-    let mut is_taken = |place: &Place| pool.get_mut(&bare(place)).is_some_and(|count| count.checked_sub(1).map(|less| *count = less).is_some());
+    let mut is_taken = |place: &Place| {
+        pool.get_mut(&bare(place))
+            .is_some_and(|count| count.checked_sub(1).map(|less| *count = less).is_some())
+    };
     lines.into_iter().filter(|place| !is_taken(place)).collect()
 }
 
 pub fn find(change: &Change, roles: &Roles) -> Vec<Finding> {
-    let is_unparsed_test = |entry: &Entry| Language::of(&entry.path).is_none() && roles.of(&entry.path) == Role::Test;
-    let files: Vec<&FileChange> = change.files.iter().filter(|file| file.entries().any(is_unparsed_test)).collect();
-    let old = |file: &FileChange, words| file.before.iter().filter(|it| is_unparsed_test(it)).flat_map(|it| lines_with(&change.base, it, words)).collect::<Lines>();
-    let new = |file: &FileChange, words| file.after.iter().filter(|it| roles.of(&it.path) == Role::Test).flat_map(|it| lines_with(&change.head, it, words)).collect::<Lines>();
-    let pool = |lines: Lines| lines.iter().fold(HashMap::default(), |mut pool: HashMap<String, usize>, place| {
-        *pool.entry(bare(place)).or_default() += 1;
-        pool
-    });
+    let is_unparsed_test =
+        |entry: &Entry| Language::of(&entry.path).is_none() && roles.of(&entry.path) == Role::Test;
+    let files: Vec<&FileChange> =
+        change.files.iter().filter(|file| file.entries().any(is_unparsed_test)).collect();
+    let old = |file: &FileChange, words| {
+        file.before
+            .iter()
+            .filter(|it| is_unparsed_test(it))
+            .flat_map(|it| lines_with(&change.base, it, words))
+            .collect::<Lines>()
+    };
+    let new = |file: &FileChange, words| {
+        file.after
+            .iter()
+            .filter(|it| roles.of(&it.path) == Role::Test)
+            .flat_map(|it| lines_with(&change.head, it, words))
+            .collect::<Lines>()
+    };
+    let pool = |lines: Lines| {
+        lines.iter().fold(HashMap::default(), |mut pool: HashMap<String, usize>, place| {
+            *pool.entry(bare(place)).or_default() += 1;
+            pool
+        })
+    };
     // Lines are pooled over the whole change, so that moving one between files is no event.
     let mut kept = pool(files.iter().flat_map(|file| new(file, ASSERTIONS)).collect());
     let mut known_skips = pool(files.iter().flat_map(|file| old(file, SKIPS)).collect());
@@ -50,8 +97,15 @@ pub fn find(change: &Change, roles: &Roles) -> Vec<Finding> {
         let path = file.path();
         let mut report = |rule: &'static Rule, message: String, places: Lines, is_before: bool| {
             let site = |place| if is_before { (Some(place), None) } else { (None, Some(place)) };
-            let mut sites = places.into_iter().map(site).map(|(before, after)| Site { subject: path.to_owned(), before, after });
-            findings.extend(sites.next().map(|first| Finding { more: sites.collect(), ..Finding::new(rule, Standing::Established, message, first) }));
+            let mut sites = places.into_iter().map(site).map(|(before, after)| Site {
+                subject: path.to_owned(),
+                before,
+                after,
+            });
+            findings.extend(sites.next().map(|first| Finding {
+                more: sites.collect(),
+                ..Finding::new(rule, Standing::Established, message, first)
+            }));
         };
         let (before, after) = (old(file, ASSERTIONS), new(file, ASSERTIONS));
         let (had_any, is_fewer) = (!before.is_empty(), after.len() < before.len());
@@ -59,15 +113,28 @@ pub fn find(change: &Change, roles: &Roles) -> Vec<Finding> {
         let is_gone = file.after.as_ref().is_none_or(|it| roles.of(&it.path) != Role::Test);
         match &file.before {
             Some(entry) if is_gone && (!lost.is_empty() || !had_any) => {
-                report(&test_removed::RULE, format!("The test file {} is gone.", entry.path), vec![Place::file(&entry.path)], true);
+                report(
+                    &test_removed::RULE,
+                    format!("The test file {} is gone.", entry.path),
+                    vec![Place::file(&entry.path)],
+                    true,
+                );
             }
             Some(_) if !is_gone => {
                 if is_fewer {
-                    report(&assertion_removed::RULE, format!("{path} has lost assertion lines."), lost, true);
+                    report(
+                        &assertion_removed::RULE,
+                        format!("{path} has lost assertion lines."),
+                        lost,
+                        true,
+                    );
                 }
                 let skips = unmatched(new(file, SKIPS), &mut known_skips);
                 report(&test_skipped::RULE, format!("{path} has a new skip marker."), skips, false);
-                change.degrade(path, "its language has no front end, so only its lines were compared");
+                change.degrade(
+                    path,
+                    "its language has no front end, so only its lines were compared",
+                );
             }
             _ => {}
         }
