@@ -9,7 +9,7 @@ use super::counterpart::{Profile, difference, says_as_much};
 use super::guards::{clause_implies, hindrance};
 use super::implication::{implies, is_tautology};
 use super::loss::{Loss, Lost};
-use super::term::{descends, leaves, scalars, spine};
+use super::term::{descends, leaves, spine};
 use crate::inventory::claim::{Claim, Relation};
 use crate::inventory::fold::is_call_to;
 use crate::inventory::model::{Cause, Check, Rescue, Test};
@@ -52,7 +52,7 @@ pub fn settle_identical<'t>(base: &'t Test, head: &mut Successor) -> Vec<&'t Che
             |index: &usize| hindrance(check, &head.test.checks[*index], &[]).is_none();
         match same.and_then(|same| {
             let from_end = same.iter().rev().take(64).position(is_unhindered)?;
-Some(same.remove(same.len() - 1 - from_end))
+            Some(same.remove(same.len() - 1 - from_end))
         }) {
             Some(index) => {
                 head.is_fresh[index] = false;
@@ -186,7 +186,15 @@ impl<'m> Matching<'m> {
             |other: &&Check| implies(&other.claim, &check.claim) || clause_implies(other, check);
         let keepers: Vec<&Check> =
             own.chain(moved).take(MAX_PAIRS / 8).filter(proves).take(32).collect();
-        let mut hindered = keepers.iter().map(|keeper| hindrance(check, keeper, &keepers));
+        // Rows may each take their own arm of a branch, so long as every arm makes such a check.
+        let is_alike = |other: &&Check| {
+            !check.within.cases.is_empty()
+                && other.claim.subject == check.claim.subject
+                && other.claim.relation == check.claim.relation
+        };
+        let alike = self.partner.into_iter().flat_map(|head| &head.test.checks).filter(is_alike);
+        let peers: Vec<&Check> = keepers.iter().copied().chain(alike.take(32)).collect();
+        let mut hindered = keepers.iter().map(|keeper| hindrance(check, keeper, &peers));
         let first = hindered.next()?;
         let (lost, spot) = match first.filter(|_| hindered.all(|it| it.is_some())) {
             Some(hindrance) => hindrance,
@@ -315,8 +323,14 @@ impl<'m> Matching<'m> {
                 && ["name", "id", "desc", "description", "title", "label"].contains(&item.text())
         };
         let items = if row.kids().is_empty() { std::slice::from_ref(row) } else { row.kids() };
-        let values: Vec<&str> =
-            items.iter().filter(|item| !is_label(item)).flat_map(scalars).map(Node::text).collect();
+        let is_value = |it: &&Node| it.is_scalar() || it.is(Kind::Name);
+        let values: Vec<&str> = items
+            .iter()
+            .filter(|item| !is_label(item))
+            .flat_map(Node::walk)
+            .filter(is_value)
+            .map(Node::text)
+            .collect();
         let known: HashSet<&Node> = self.base.actions.iter().map(|action| &action.term).collect();
         let has_all = |terms: Vec<&Node>| {
             let leaves = leaves(terms);

@@ -8,12 +8,13 @@ use super::implication::{
 };
 use super::loss::{Lost, Weakening};
 use super::term::{
-    calls, descends, edited_literals, is_constant, leaves, overlap, scalars, spine_calls, tail,
-    without_lossy_steps,
+    calls, descends, edited_literals, inputs, is_constant, leaves, overlap, scalars, spine_calls,
+    tail, without_lossy_steps,
 };
 use crate::inventory::claim::{Claim, Relation, is_literal};
 use crate::inventory::fold;
 use crate::inventory::model::{Check, Test};
+use crate::inventory::vocabulary::Word;
 use crate::syntax::{Kind, Node};
 
 /// A check with what its likeness is measured by.
@@ -115,7 +116,13 @@ pub fn difference(old: &Profile, new: &Profile, test: &Test) -> Option<Lost> {
     if mentions_subject(after) && !mentions_subject(before) && !after.subject.is_scalar() {
         return Some(Lost::Strength(Weakening::Derived));
     }
-    if let Some(step) = new_lossy_step(before, after, test) {
+    if has_free_pass(after) && !has_free_pass(before) {
+        return Some(Lost::Strength(Weakening::Alternatives));
+    }
+    let is_typed = test.vocabulary.typed;
+    if let Some(step) = new_lossy_step(before, after, test)
+        .filter(|_| strength(after, is_typed) <= strength(before, is_typed))
+    {
         return Some(Lost::Strength(Weakening::Blurred(step)));
     }
     if says_as_much(new.check, old.check) {
@@ -134,7 +141,6 @@ pub fn difference(old: &Profile, new: &Profile, test: &Test) -> Option<Lost> {
     {
         return subject_difference(old.check, new.check, test);
     }
-    let is_typed = test.vocabulary.typed;
     let is_flipped = before.relation == Relation::Raises
         || is_absence(before) != is_absence(after) && !(is_presence(after) && !is_absence(before));
     let is_opaque = matches!(before.relation, Relation::Opaque(_))
@@ -151,6 +157,20 @@ pub fn difference(old: &Profile, new: &Profile, test: &Test) -> Option<Lost> {
         (false, _) if is_wider_pattern(before, after) => Lost::Strength(Weakening::Alternatives),
         (false, _) if is_named_constant(&before.expected, &after.expected) => Lost::SetUp,
         (false, _) => Lost::Expectation,
+    })
+}
+
+/// Whether a helper can return a constant that passes the check, whatever the subject did.
+fn has_free_pass(claim: &Claim) -> bool {
+    claim.options().iter().any(|option| {
+        let constants = option
+            .subject
+            .kids()
+            .iter()
+            .filter(|it| option.subject.is(Kind::Choice) && it.is_scalar());
+        constants
+            .map(|it| Claim::new(&option.subject, Relation::Equal, it))
+            .any(|it| !is_absence(&it) && on_one_subject(&it, option))
     })
 }
 
@@ -228,12 +248,12 @@ fn subject_difference(old: &Check, new: &Check, test: &Test) -> Option<Lost> {
     if let (Some(old_call), Some(new_call)) = (with_arguments(before), with_arguments(after))
         && old_call.last_name() == new_call.last_name()
     {
-        let edits = edited_literals(
-            &Node::call("", old_call.arguments().to_vec()),
-            &Node::call("", new_call.arguments().to_vec()),
-        );
+        let edits = edited_literals(&inputs(old_call), &inputs(new_call));
         if edits.is_some_and(|edits| !edits.is_empty()) {
-            return Some(Lost::Input);
+            // A program that only has to succeed is preparing something.
+            let is_preparation = old.claim.relation == Relation::Truthy
+                && before.names().any(|name| test.vocabulary.names(Word::Spawn, name));
+            return Some(if is_preparation { Lost::SetUp } else { Lost::Input });
         }
     }
     if let Some(dropped) = spine_calls(before).find(|call| !is_made(call, test)) {

@@ -80,6 +80,5 @@ pub fn clause_implies(new: &Check, old: &Check) -> bool {
     };
     let allowed = ways_to_pass(old);
     allowed.len() > 1
-        && new.claim.options().len() > 1
         && ways_to_pass(new).iter().all(|way| allowed.iter().any(|it| implies(way, it)))
 }

@@ -28,7 +28,19 @@ fn option_implies(strong: &Claim, weak: &Claim) -> bool {
     if strong.subject == weak.subject {
         return on_one_subject(strong, weak);
     }
-    through_parts(strong, weak)
+    let is_compared_with =
+        strong.relation == Equal && !strong.negated && strong.expected == weak.subject;
+    is_compared_with && is_presence(weak) || reads_file(strong, weak) || through_parts(strong, weak)
+}
+
+/// A check on a file's content proves that the file exists.
+fn reads_file(strong: &Claim, weak: &Claim) -> bool {
+    let operand = |call: &'_ Node| call.arguments().first().unwrap_or(call.receiver()).clone();
+    let is_read =
+        |it: &&Node| it.is(Kind::Call) && it.last_name().to_lowercase().starts_with("read");
+    is_presence(weak)
+        && weak.subject.last_name().to_lowercase().starts_with("exist")
+        && strong.subject.walk().filter(is_read).any(|read| operand(read) == operand(&weak.subject))
 }
 
 fn mirrored(relation: &Relation) -> Option<Relation> {

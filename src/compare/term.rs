@@ -86,12 +86,14 @@ pub fn edited_literals(old: &Node, new: &Node) -> Option<Vec<(Node, Node)>> {
         return None;
     }
     if old.kids().len() != new.kids().len() {
-        let dropped = old.kids().iter().filter(|item| !new.kids().contains(item));
-        let dropped = dropped.flat_map(scalars).map(|literal| (literal.clone(), Node::empty()));
+        let kept: HashSet<&Node> = scalars(new).collect();
+        let dropped = scalars(old)
+            .filter(|it| !kept.contains(it) && !it.is(Kind::Null))
+            .map(|it| (it.clone(), Node::empty()));
         let is_data = matches!(old.kind(), Kind::List | Kind::Map);
         let mut dropped: Vec<_> = dropped.collect();
         // An item added to a sequence changes it as much as one taken away.
-        if dropped.is_empty() && old.is(Kind::List) {
+        if dropped.is_empty() && old.is(Kind::List) && is_constant(old) && is_constant(new) {
             dropped.push((old.clone(), new.clone()));
         }
         return (is_data || old.is(Kind::Call) && old.kid(0) == new.kid(0)).then_some(dropped);
@@ -132,6 +134,12 @@ pub fn without_lossy_steps(term: &Node, words: &Vocabulary, steps: &mut Vec<Stri
             ("a slice", Some(term.kid(0)))
         }
         Kind::Binary
+            if matches!(term.text(), "||" | "??")
+                && leaves([term.kid(1)]).iter().all(|it| it.is_empty()) =>
+        {
+            ("", None)
+        }
+        Kind::Binary
             if matches!(term.text(), "||" | "??" | "+" | "-" | "*" | "%" | "//")
                 && term.kids().iter().any(is_constant) =>
         {
@@ -152,4 +160,26 @@ pub fn without_lossy_steps(term: &Node, words: &Vocabulary, steps: &mut Vec<Stri
             term.kids().iter().map(|kid| without_lossy_steps(kid, words, steps)).collect(),
         ),
     }
+}
+
+/// A call's arguments as far as they are data. What other calls made of their own inputs is set-up.
+pub fn inputs(call: &Node) -> Node {
+    fn data(term: &Node, depth: usize) -> Node {
+        let is_constructor = term.kid(0).is(Kind::Name)
+            || term.last_name().starts_with(['n', 'N', 'o', 'f']) && term.receiver().is(Kind::Name);
+        match term.kind() {
+            Kind::Call if depth > 0 || !is_constructor => Node::name("computed"),
+            Kind::Member | Kind::Index | Kind::Lambda | Kind::If | Kind::Choice => {
+                Node::name("computed")
+            }
+            _ if term.kids().is_empty() => term.clone(),
+            kind => term.with_kids(
+                term.kids()
+                    .iter()
+                    .map(|kid| data(kid, depth + usize::from(kind == Kind::Call)))
+                    .collect(),
+            ),
+        }
+    }
+    Node::call("", call.arguments().iter().map(|argument| data(argument, 0)).collect())
 }

@@ -30,6 +30,8 @@ pub struct Symbol {
     pub path: String,
     pub before: Vec<Node>,
     pub after: Vec<Node>,
+    /// Its source on each side, comments included.
+    pub texts: [String; 2],
     pub effect: Effect,
     /// Runs without being named: a constructor, an operator, a registered handler.
     pub is_implicit: bool,
@@ -59,6 +61,7 @@ struct Found {
     key: (String, String),
     path: String,
     node: Node,
+    text: String,
     is_implicit: bool,
 }
 
@@ -114,10 +117,12 @@ impl Delta {
                 path: found.path,
                 before: Vec::new(),
                 after: Vec::new(),
+                texts: Default::default(),
                 effect: Effect::None,
                 is_implicit: found.is_implicit,
             };
             let symbol = by_name.entry(found.key).or_insert_with(new);
+            symbol.texts[usize::from(is_after)].push_str(&found.text);
             if is_after { &mut symbol.after } else { &mut symbol.before }.push(found.node);
         }
         let mut delta = Self { symbols: by_name.into_values().collect(), ..Self::default() };
@@ -205,7 +210,12 @@ fn effect(symbol: &Symbol, renames: &HashMap<String, String>) -> Effect {
 fn definitions(side: &Side, path: &str, sources: &Sources) -> Vec<Found> {
     let mut found = Vec::new();
     match sources.get(side, path) {
-        Some(source) => collect(&source.syntax.root, &Node::empty(), path, &mut found),
+        Some(source) => {
+            collect(&source.syntax.root, &Node::empty(), path, &mut found);
+            found.iter_mut().for_each(|it| {
+                it.text = source.text.get(it.node.span()).unwrap_or_default().to_owned()
+            });
+        }
         None => {
             const MAX_LINES: usize = 20_000;
             let is_comment = |line: &&str| {
@@ -222,6 +232,7 @@ fn definitions(side: &Side, path: &str, sources: &Sources) -> Vec<Found> {
                 key: (stem_of(path).to_owned(), String::new()),
                 path: path.to_owned(),
                 node,
+                text: text.to_string(),
                 is_implicit: true,
             });
         }
@@ -239,6 +250,7 @@ fn collect(block: &Node, class: &Node, path: &str, found: &mut Vec<Found>) {
                 key: (owner.to_owned(), name.to_owned()),
                 path: path.to_owned(),
                 node,
+                text: String::new(),
                 is_implicit,
             });
         };

@@ -22,8 +22,8 @@ pub struct Removed {
     definitions: HashMap<String, usize>,
     /// For each symbol, the names and strings that it mentions less often.
     mentions: Vec<Vec<Node>>,
-    /// For each symbol, whether it has fewer branches or steps.
-    is_shrunk: Vec<bool>,
+    /// For each symbol that lost a branch or a step, the words that went with it.
+    topics: Vec<HashSet<String>>,
     remaining_strings: String,
 }
 
@@ -31,7 +31,7 @@ pub struct Removed {
 pub fn words(text: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
     let mut previous = ' ';
-    for character in text.chars().take(400) {
+    for character in text.chars() {
         let starts_word =
             !previous.is_alphanumeric() || previous.is_lowercase() && character.is_uppercase();
         match words.last_mut().filter(|_| !starts_word) {
@@ -42,7 +42,7 @@ pub fn words(text: &str) -> Vec<String> {
         previous = character;
     }
     words.retain(|word| word.len() >= 4 && !COMMON.contains(&word.as_str()));
-    words.into_iter().map(|word| word.chars().take(6).collect()).collect()
+    words.into_iter().map(|word| word.trim_end_matches('s').chars().take(6).collect()).collect()
 }
 
 fn is_mention(node: &Node) -> bool {
@@ -74,9 +74,20 @@ impl Removed {
         let mut removed = Self {
             definitions: HashMap::default(),
             mentions: Vec::new(),
-            is_shrunk: Vec::new(),
+            topics: Vec::new(),
             remaining_strings: String::new(),
         };
+        // What moved into a new symbol is not gone.
+        let added = delta.symbols.iter().filter(|symbol| symbol.before.is_empty());
+        let moved: HashSet<&str> = added
+            .clone()
+            .flat_map(|it| &it.after)
+            .flat_map(Node::walk)
+            .filter(|it| is_mention(it))
+            .map(Node::text)
+            .collect();
+        let moved_words: HashSet<String> =
+            added.flat_map(|symbol| words(&symbol.texts[1])).collect();
         for (index, symbol) in delta.symbols.iter().enumerate() {
             let strings = symbol.after.iter().flat_map(Node::walk).filter(|it| it.is(Kind::Str));
             removed.remaining_strings.extend(strings.flat_map(|it| [it.text(), "\0"]));
@@ -108,9 +119,12 @@ impl Removed {
                 .collect();
             let mut seen = HashSet::default();
             let fewer = old.iter().flat_map(Node::walk).filter(|it| {
-                is_mention(it) && !present.contains(it.text()) && seen.insert(it.text())
+                is_mention(it)
+                    && !present.contains(it.text())
+                    && !moved.contains(it.text())
+                    && seen.insert(it.text())
             });
-            removed.mentions.push(fewer.cloned().collect());
+            let fewer: Vec<Node> = fewer.cloned().collect();
             let branches = |nodes: &[Node]| {
                 nodes
                     .iter()
@@ -121,7 +135,26 @@ impl Removed {
                     })
                     .count()
             };
-            removed.is_shrunk.push(branches(&new) < branches(&old) || symbol.after.is_empty());
+            let is_shrunk = branches(&new) < branches(&old)
+                || fewer.iter().any(|it| matches!(it.kind(), Kind::Name | Kind::Member));
+            let [before, after] = symbol.texts.each_ref().map(|text| {
+                if is_shrunk && symbol.effect == Effect::Behaviour {
+                    words(text)
+                } else {
+                    Vec::new()
+                }
+            });
+            let after: HashSet<String> = after
+                .into_iter()
+                .chain(words(&symbol.name).into_iter().filter(|_| !symbol.after.is_empty()))
+                .collect();
+            removed.topics.push(
+                before
+                    .into_iter()
+                    .filter(|word| !after.contains(word) && !moved_words.contains(word))
+                    .collect(),
+            );
+            removed.mentions.push(fewer);
         }
         removed
     }
@@ -168,9 +201,13 @@ impl Removed {
 
     /// Whether a symbol lost a branch that shares a word with `topic`.
     pub fn has_branch(&self, symbol: usize, topic: &HashSet<String>) -> bool {
-        self.is_shrunk[symbol]
-            && self.mentions[symbol]
-                .iter()
-                .any(|it| words(it.text()).iter().any(|word| topic.contains(word)))
+        !self.topics[symbol].is_disjoint(topic)
+    }
+
+    /// Whether a symbol no longer has, or sets, a field of this name.
+    pub fn has_field(&self, symbol: usize, field: &str) -> bool {
+        self.mentions[symbol]
+            .iter()
+            .any(|it| !it.is(Kind::Name) && plain(it.text()) == plain(field))
     }
 }

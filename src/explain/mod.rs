@@ -138,11 +138,16 @@ impl<'e> Explainer<'e> {
         if let Some(explanation) = self.vanished(&dropped) {
             return Some(explanation);
         }
-        let title = if loss.lost == Lost::Test { loss.name.as_str() } else { "" };
-        let topic: HashSet<String> =
-            dropped.iter().map(Node::text).chain([title]).flat_map(words).collect();
+        let topic = topic(loss, &dropped);
+        let field = loss
+            .old
+            .first()
+            .filter(|_| loss.lost == Lost::Check)
+            .map_or("", crate::compare::term::tail);
         let is_evidence = |index: usize| {
-            self.removed.has_string(index, &dropped) || self.removed.has_branch(index, &topic)
+            self.removed.has_string(index, &dropped)
+                || self.removed.has_branch(index, &topic)
+                || self.removed.has_field(index, field)
         };
         let suspects: Vec<usize> =
             (0..self.delta.symbols.len()).filter(|index| is_evidence(*index)).collect();
@@ -256,5 +261,19 @@ impl<'e> Explainer<'e> {
             .find(|path| self.delta.symbols.iter().any(|symbol| symbol.path == *path));
         is_explained
             .then(|| Explanation::Changed(format!("documentation in {}", path.unwrap_or_default())))
+    }
+}
+
+/// The words that say what a loss was about: a test's title, or those that left the test with a check.
+fn topic(loss: &Loss, dropped: &[Node]) -> HashSet<String> {
+    let text_of =
+        |test: &Test| words(test.spot.source.text.get(test.spot.span.clone()).unwrap_or_default());
+    let own = dropped.iter().map(Node::text).flat_map(words);
+    match &loss.successor {
+        Some(successor) if loss.lost != Lost::Test => {
+            let kept: HashSet<String> = text_of(successor).into_iter().collect();
+            own.chain(text_of(&loss.test)).filter(|word| !kept.contains(word)).collect()
+        }
+        _ => own.filter(|_| dropped.len() < 40).chain(words(&loss.name)).collect(),
     }
 }

@@ -78,7 +78,12 @@ impl TestFile {
             is_collected,
             in_tests: role.is_test_code(),
         };
-        finder.enter(Scope::of_file(source), &source.syntax.root);
+        let scope = if role == Role::Production && source.language == Language::Rust {
+            Scope::of_inline_tests(source)
+        } else {
+            Scope::of_file(source)
+        };
+        finder.enter(scope, &source.syntax.root);
         finder.apply_focus();
         finder.file
     }
@@ -141,8 +146,10 @@ impl Finder {
 
     /// A class that only inherits its tests still runs them.
     fn inherited(&self, scope: &Scope) -> Option<Node> {
-        let is_suite =
-            |base: &&Node| base.text().ends_with("Tests") || base.text().ends_with("Test");
+        let has_own = scope.definitions().any(|(_, node)| self.is_test_function(node));
+        let is_suite = |base: &&Node| {
+            base.text().ends_with("Tests") || base.text().ends_with("Test") && !has_own
+        };
         let base = scope.bases.iter().find(is_suite).filter(|_| scope.name.contains("Test"))?;
         let arguments =
             vec![Node::name("it_behaves_like"), Node::name(base.text()), Node::name(&scope.name)];
@@ -284,10 +291,10 @@ impl Finder {
             self.group.pop();
             return;
         }
-        let frame = Frame::Marked {
-            markers: function.kid(0).kids().to_vec(),
-            parameters: function.kid(1).clone(),
-        };
+        // A build condition on a helper skips nothing: its callers need the same one.
+        let is_fixture = has_marker(function, Marker::Fixture, self.vocabulary);
+        let markers = if is_fixture { function.kid(0).kids().to_vec() } else { Vec::new() };
+        let frame = Frame::Marked { markers, parameters: function.kid(1).clone() };
         self.framed(frame, |this| {
             this.declare(Unit::Helper, function.text(), function, function, scope)
         });

@@ -80,7 +80,14 @@ impl Roles {
             return Role::TestData;
         }
         let is_named_by_user = self.extra_tests.iter().any(|pattern| glob_matches(pattern, path));
-        let among_tests = is_named_by_user || folder.split('/').any(is_test_folder);
+        // Elsewhere, a folder named `spec` holds a specification.
+        let may_be_specs = language.map_or(path.starts_with("spec/"), |it| {
+            matches!(it.family(), Language::Ruby | Language::JavaScript)
+        });
+        let is_for_tests =
+            |name: &str| is_test_folder(name) && (may_be_specs || !name.starts_with("spec"));
+        let outside_main = folder.split("src/main/").next().unwrap_or(folder);
+        let among_tests = is_named_by_user || outside_main.split('/').any(is_for_tests);
         if is_source && (is_named_by_user || is_test_name(name, language, among_tests)) {
             Role::Test
         } else if is_source && (among_tests || is_support_name(name)) {

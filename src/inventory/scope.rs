@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::inline::is_test_item;
 use super::sources::Source;
 use super::vocabulary::{Marker, Vocabulary, Word};
 use crate::syntax::{Kind, Node};
@@ -33,6 +34,22 @@ pub struct Definition {
 impl Scope {
     pub fn of_file(source: &Arc<Source>) -> Arc<Self> {
         Self::new(source, None, &source.syntax.root, &Node::empty())
+    }
+
+    /// Only the test items of a production file, since the rest is what they test.
+    pub fn of_inline_tests(source: &Arc<Source>) -> Arc<Self> {
+        let items = source
+            .syntax
+            .root
+            .kids()
+            .iter()
+            .filter(|item| is_test_item(item) || item.is(Kind::Import));
+        Self::new(
+            source,
+            None,
+            &Node::new(Kind::Block, "", items.cloned().collect()),
+            &Node::empty(),
+        )
     }
 
     /// `owner` is the class that `body` belongs to, if any.

@@ -18,8 +18,8 @@ pub(super) fn lower(p: &mut Parts) -> Node {
         | "literal_element"
         | "pointer_type"
         | "generic_type"
-        | "go_statement"
-        | "type_assertion_expression" => p.next(),
+        | "go_statement" => p.next(),
+        "type_assertion_expression" => p.fields(Kind::Binary, "as", &["operand", "type"]),
         "labeled_statement" | "type_conversion_expression" => p.last(),
         "source_file" => file(p),
         "block" | "statement_list" | "import_declaration" | "import_spec_list"

@@ -21,6 +21,12 @@ pub(super) fn lower(p: &mut Parts) -> Node {
         "null" | "undefined" => p.leaf(Kind::Null, ""),
         "string" => p.quoted(),
         "string_fragment" | "escape_sequence" => p.fragment(),
+        "template_string" if is_table(p) => {
+            let heading = p.next();
+            let cells =
+                p.take_all("template_substitution").into_iter().map(|cell| Node::list(vec![cell]));
+            p.node(Kind::Other, "table", std::iter::once(heading).chain(cells).collect())
+        }
         "template_string" => p.string(),
         "regex" => p.leaf(Kind::Regex, p.source_of("pattern")),
         "jsx_text" => match p.source.split_whitespace().collect::<Vec<_>>().join(" ").as_str() {
@@ -167,4 +173,16 @@ fn declarator(p: &mut Parts, target: &str) -> Node {
         _ => vec![import(target.text(), "*")],
     };
     p.node(Kind::Import, value.kid(1).text(), names)
+}
+
+/// A template such as Jest's `each` takes: a line of column names, then only cells and bars.
+fn is_table(p: &Parts) -> bool {
+    let mut fragments =
+        p.items.iter().filter(|part| part.kind == "string_fragment").map(|part| part.source);
+    let has_heading = fragments.next().is_some_and(|first| {
+        first.starts_with('\n') && first.trim_end_matches([' ', '\t']).ends_with('\n')
+    });
+    has_heading
+        && p.has("template_substitution")
+        && fragments.all(|text| matches!(text.trim(), "" | "|"))
 }

@@ -127,6 +127,7 @@ impl Run<'_> {
             marked.tables.push(Table::new(names, rows, at));
         };
         match marker {
+            Marker::Rows if first.is(Kind::Other) => table(Vec::new(), &tabulated(&first)),
             Marker::Rows => table(
                 Vec::new(),
                 &if first.is(Kind::Str) { Node::list(vec![first]) } else { first },
@@ -271,4 +272,19 @@ fn configuration(predicate: &Node) -> Node {
         (Kind::Pair | Kind::Assign, _) => Node::call("cfg", vec![predicate.clone()]),
         _ => predicate.clone(),
     }
+}
+
+/// The rows of a tagged template: a line of column names, then the cells.
+fn tabulated(template: &Node) -> Node {
+    let names: Vec<&str> = template.kid(0).text().split('|').map(str::trim).collect();
+    let cells: Vec<&Node> =
+        template.kids().iter().filter(|it| it.is(Kind::List)).map(|it| it.kid(0)).collect();
+    let row = |cells: &[&Node]| {
+        let pairs = names
+            .iter()
+            .zip(cells)
+            .map(|(name, cell)| Node::new(Kind::Pair, name, vec![(*cell).clone()]));
+        Node::at(Kind::Map, "", pairs.collect(), cells.first().map_or(0..0, |cell| cell.span()))
+    };
+    Node::list(cells.chunks(names.len()).map(row).collect())
 }

@@ -44,6 +44,7 @@ impl Run<'_> {
             Kind::Name | Kind::Member | Kind::Call => self.chain(node),
             Kind::Index => fold::index(self.value(node.kid(0)), self.value(node.kid(1))),
             Kind::Await => self.value(node.kid(0)),
+            Kind::Binary if node.text() == "as" => self.value(node.kid(0)),
             Kind::Unary if matches!(node.text(), "&" | "*" | "?") => self.value(node.kid(0)),
             Kind::Unary if node.text() == "yield" => self.yielded(node),
             Kind::Binary if matches!(node.text(), "matches" | "instanceof") => {
@@ -223,8 +224,24 @@ impl Run<'_> {
                 value,
             ));
         }
+        if self.vocabulary.error_values
+            && target.is(Kind::List)
+            && let Some(found) = self.lookup_succeeds(source)
+        {
+            value = Node::list(vec![value, found]);
+        }
         self.destructure(target, &value);
         value
+    }
+
+    /// The second result of Go's `value, ok := …`.
+    fn lookup_succeeds(&mut self, source: &Node) -> Option<Node> {
+        let name = match (source.kind(), source.text()) {
+            (Kind::Index, _) => "contains",
+            (Kind::Binary, "as") => "type",
+            _ => return None,
+        };
+        Some(Node::call(name, vec![self.quietly(source.kid(0)), self.quietly(source.kid(1))]))
     }
 
     /// Binds the names in a pattern to the parts of a value.
