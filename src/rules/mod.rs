@@ -29,7 +29,8 @@ impl Rule {
 }
 
 /// One entry for each family of rules.
-const FAMILIES: &[&[&Rule]] = &[checks::RULES, code::RULES, gates::RULES, integrity::RULES, proof::RULES];
+const FAMILIES: &[&[&Rule]] =
+    &[checks::RULES, code::RULES, gates::RULES, integrity::RULES, proof::RULES];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     FAMILIES.iter().flat_map(|family| family.iter().copied())
