@@ -18,3 +18,4 @@ mod shell;
 mod snapshot;
 mod source_tables;
 mod support;
+mod trust;

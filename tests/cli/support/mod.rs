@@ -1,5 +1,7 @@
 //! Scratch repositories made with real git, and runs of the real binary.
 
+pub mod shop;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
