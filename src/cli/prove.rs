@@ -9,15 +9,15 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output::{Output, complain, write_file};
-use super::verify::{Judged, PolicyChoice, Target};
-use super::{contract, guard, verify};
+use super::verify::{PolicyChoice, Target};
+use super::{contract, guard};
 use crate::contract::STANDING;
 use crate::judge::judge;
 use crate::proof::record::{Run, Stage};
-use crate::proof::{Demand, Progress, Prover};
+use crate::proof::{Progress, Prover};
 use crate::report::{Report, quote};
 
-const READING_LIMIT: Duration = Duration::from_secs(300);
+const JUDGING_LIMIT: Duration = Duration::from_secs(300);
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct Options {
@@ -40,10 +40,9 @@ pub fn run(options: &Options) -> Result<ExitCode> {
 
 impl Options {
     pub fn prove(&self) -> Result<Report> {
-        let Self { target, policy, contract, .. } = self.clone();
-        let reading = verify::Options { target, policy, contract, ..Default::default() };
-        let read = move || reading.judge_with(|inputs| inputs.demand = Demand::None);
-        let Judged { repo, snapshot, mut inputs, .. } = guard::run(Some(READING_LIMIT), read)?;
+        let (repo, snapshot) = self.target.open()?;
+        let mut inputs = self.policy.inputs(&repo, snapshot.base)?;
+        self.contract.apply(&repo, &mut inputs)?;
         let contract = inputs.contract.as_ref().with_context(|| {
             format!(
                 "there is no contract to prove: pass --contract FILE, or commit {STANDING} on the \
@@ -64,7 +63,7 @@ impl Options {
             write_file(file, proof.to_json().as_bytes())?;
         }
         inputs.proof = Some(proof);
-        judge(&snapshot, &inputs)
+        guard::run(Some(JUDGING_LIMIT), move || judge(&snapshot, &inputs))
     }
 }
 

@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use super::tools::TOOLS;
+use crate::config::table;
 use crate::contract::{Check, Contract, ReportFormat};
+use crate::inventory::code::setup::is_setup;
 use crate::inventory::role::{Role, Roles};
 use crate::policy::{Policy, glob_matches};
 use crate::snapshot::{Change, Side};
@@ -87,7 +89,10 @@ impl<'a> Split<'a> {
 }
 
 fn is_machinery(path: &str) -> bool {
-    path.split('/').any(|name| {
+    let is_named = |name: &str| {
         name.starts_with('.') || TOOLS.machinery.iter().any(|pattern| glob_matches(pattern, name))
-    })
+    };
+    path.split('/').any(is_named)
+        || is_setup(path)
+        || table::tools().iter().any(|tool| tool.unit_of(path).is_some())
 }

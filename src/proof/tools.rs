@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::contract::Check;
+use crate::shell::built_in;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -18,10 +19,8 @@ pub struct Tools {
     checks: Vec<Check>,
 }
 
-#[expect(clippy::expect_used, reason = "the table is built in, and every test of `prove` reads it")]
-pub static TOOLS: LazyLock<Tools> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../policy/proof.toml")).expect("policy/proof.toml is valid")
-});
+pub static TOOLS: LazyLock<Tools> =
+    LazyLock::new(|| built_in(include_str!("../../policy/proof.toml")));
 
 pub fn usual_check(tool: &str) -> Option<&'static Check> {
     let tool = tool.to_lowercase();
