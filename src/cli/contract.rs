@@ -8,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::output::{complain, print};
 use super::verify::control_paths;
+use crate::contract::Contract;
 use crate::contract::draft::{Terms, draft};
-use crate::contract::{Contract, STANDING};
 use crate::judge::Inputs;
 use crate::snapshot::{Repository, decode};
 
@@ -92,10 +92,10 @@ pub fn run(Command::New(options): &Command) -> Result<ExitCode> {
         .and_then(|mut new| new.write_all(text.as_bytes()))
         .with_context(|| format!("cannot create {}", file.display()))?;
     if repo.is_ok() && file.canonicalize().is_ok_and(|file| file.starts_with(&root)) {
-        complain(&format!(
+        complain(
             "note: a change may not bring its own contract; keep this one outside the work tree, \
-             or commit it on the base first (as {STANDING}, it applies to every change)"
-        ));
+             or commit it on the base first",
+        );
     }
     print(&brief).map(|()| ExitCode::SUCCESS)
 }

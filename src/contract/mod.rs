@@ -131,7 +131,9 @@ impl Contract {
 impl Check {
     pub fn label(&self) -> String {
         self.name.clone().unwrap_or_else(|| {
-            let words = self.run.iter().take_while(|word| !word.contains("{report}")).take(3);
+            let is_plain = |word: &&String| !word.contains(['{', ' ', '\n']);
+            let words =
+                self.run.iter().take(1).chain(self.run.iter().skip(1).take_while(is_plain).take(2));
             let words = words.map(|word| word.rsplit('/').next().unwrap_or(word));
             words.collect::<Vec<_>>().join(" ")
         })

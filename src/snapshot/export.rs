@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::reader::Content;
+use super::reader::{Content, lock};
 use super::{Entry, Side};
 
 impl Side {
@@ -18,8 +18,16 @@ impl Side {
                 )?
             }
         };
-        let found = gix::objs::compute_hash(entry.id.kind(), gix::objs::Kind::Blob, &bytes)?;
-        ensure!(found == entry.id, "digest mismatch: {} is not object {}", entry.path, entry.id);
+        if !lock(&self.reader.verified).contains(&entry.id) {
+            let found = gix::objs::compute_hash(entry.id.kind(), gix::objs::Kind::Blob, &bytes)?;
+            ensure!(
+                found == entry.id,
+                "digest mismatch: {} is not object {}",
+                entry.path,
+                entry.id
+            );
+            lock(&self.reader.verified).insert(entry.id);
+        }
         Ok(bytes)
     }
 }

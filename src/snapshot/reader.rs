@@ -68,10 +68,12 @@ pub(super) struct Reader {
     trees: Mutex<HashMap<ObjectId, Arc<Listing>>>,
     unstored: Mutex<HashMap<ObjectId, Unstored>>,
     texts: Mutex<HashMap<ObjectId, Arc<str>>>,
+    /// Objects whose content has been found to match their id.
+    pub verified: Mutex<foldhash::HashSet<ObjectId>>,
     log: Mutex<Log>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -83,6 +85,7 @@ impl Reader {
             trees: Mutex::default(),
             unstored: Mutex::default(),
             texts: Mutex::default(),
+            verified: Mutex::default(),
             log: Mutex::default(),
         })
     }

@@ -133,6 +133,19 @@ fn a_committed_report_is_not_a_result() {
     assert_eq!(repo.prove(&contract, &[]).proved(), [NOT_FIXED, BROKE_LABEL]);
 }
 
+#[test]
+fn an_object_that_is_not_what_its_id_says_stops_the_proof() {
+    let repo = shop(&[]);
+    repo.propose(&[("shop.sh", FIXED)]);
+    let [from, to] = ["tests/test_label.sh", "tests/test_total.sh"].map(|path| {
+        let id = repo.git(&["rev-parse", &format!("HEAD:{path}")]);
+        repo.path().join(".git/objects").join(&id[..2]).join(&id[2..])
+    });
+    std::fs::remove_file(&to).unwrap();
+    std::fs::copy(from, to).unwrap();
+    repo.prove(CONTRACT, &["--head", "HEAD"]).expect_stop("digest mismatch: tests/test_total.sh");
+}
+
 /// Proves a change in which `test` fails in just the runs with these numbers.
 fn prove_with_flaky(test: &str, failing_runs: &str, product: &str) -> Run {
     let counter = tempfile::tempdir().unwrap();
