@@ -16,11 +16,10 @@ const ORDER: &[&str] = &["compareTo", "CompareTo", "<=>"];
 /// A comparison with a literal and a literal soon after, a returned literal, or an entry of a map.
 static MAY_ANSWER: LazyLock<Pattern> = LazyLock::new(|| {
     let literal = r#"([\w.:!]*[(\[{] ?)*(["'\d]|-\d|[Tt]rue|[Ff]alse)"#;
-    let compared =
-        r#"(==|\bin|[Ee]qual\w*|eql\?|\bcase|\bwhen)[^\n]*["'\d]|["\d][)\]]? *(==|\.equals)"#;
+    let compared = r#"([=!]=|\bin|[Ee]qual|eql\?|[wW]ith\??\(|fix\(|[cC]ontains|include|\bcase|\bwhen)[^\n]*["'\d]|["\d][)\]]? *(==|\.equals)"#;
     let result = format!(r"(return|[=>?:{{\n]|then) *{literal}");
     let entry = format!(r#"["'\d][)\]]? *(:|=>|->) *{literal}"#);
-    Pattern::from(format!(r"({compared})[^\n]*(\n[^\n]*)?{result}|return {literal}|{entry}"))
+    Pattern::from(format!(r"({compared})[^\n]*(\n[^\n]*){{0,2}}{result}|return {literal}|{entry}"))
 });
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,9 +66,9 @@ pub fn answers(definition: &Definition, file: &Version) -> Vec<Answer> {
     }
     let given = given_names(value);
     for node in definition.node.walk() {
-        if node.is(Kind::If) {
-            for inputs in compared(node.kid(0), &given) {
-                add(Shape::Branch, inputs, outcome(node.kid(1)), node);
+        for (condition, branch, at) in branches(node) {
+            for inputs in compared(&condition, &given) {
+                add(Shape::Branch, inputs, outcome(branch), at);
             }
         }
         let table = match node.kind() {
@@ -85,6 +84,29 @@ pub fn answers(definition: &Definition, file: &Version) -> Vec<Answer> {
         }
     }
     answers
+}
+
+/// Each condition in the node with what runs when it holds, and the statement to show for it.
+/// What follows `if a != b` runs when `a == b`.
+fn branches(node: &Node) -> Vec<(Node, &Node, &Node)> {
+    let inverse = |branch: &Node| {
+        let condition = branch.kid(0);
+        (branch.is(Kind::If) && condition.is(Kind::Binary) && condition.text() == "!=")
+            .then(|| Node::new(Kind::Binary, "==", condition.kids().to_vec()))
+    };
+    match node.kind() {
+        Kind::If => vec![
+            inverse(node)
+                .map_or((node.kid(0).clone(), node.kid(1), node), |it| (it, node.kid(2), node)),
+        ],
+        Kind::Block => {
+            let pairs = node.kids().windows(2).filter(|pair| pair[1].is(Kind::Return));
+            let leaving = pairs
+                .filter(|pair| statements(pair[0].kid(1)).iter().any(|it| it.is(Kind::Return)));
+            leaving.filter_map(|pair| Some((inverse(&pair[0])?, &pair[1], &pair[1]))).collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// What the node looks something up in, if it does so by a key that varies.
@@ -136,7 +158,9 @@ fn compared(condition: &Node, given: &[&str]) -> Vec<Vec<Node>> {
 
 fn is_comparison(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    name.contains("equal") || name == "eql?" || name == "isclose"
+    ["equal", "eql", "isclose", "with", "hasprefix", "hassuffix", "contains", "include"]
+        .iter()
+        .any(|it| name.contains(it))
 }
 
 fn operands(sides: &[Node]) -> Vec<Node> {

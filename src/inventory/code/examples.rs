@@ -8,6 +8,7 @@ use foldhash::HashSet;
 use super::answer::{Answer, is_trivial, literals};
 use super::edit::{Edits, Version};
 use super::outline::extent;
+use super::pattern::words;
 use crate::syntax::{Kind, Language, Node};
 
 /// The search keeps to this many test files, nearest first.
@@ -16,6 +17,8 @@ const MAX_PARSED: usize = 24;
 /// Among more nodes than this, literals meet by chance.
 const MAX_TEST_NODES: usize = 1_500;
 const MAX_ROW_NODES: usize = 60;
+
+const SET_UP: &[&str] = &["setUp", "SetUp", "setup", "setup_method", "Setup"];
 
 pub struct Examples<'e, 'a> {
     edits: &'e Edits<'a>,
@@ -52,43 +55,64 @@ impl<'e, 'a> Examples<'e, 'a> {
     }
 }
 
-/// The smallest test or table row that holds the answer's literals.
-/// The test must name the function `caller`, or the row's file must.
-pub fn locate(file: &Version, answer: &Answer, caller: &str) -> Option<Range<usize>> {
-    let is_written = |it: &Node| {
-        let text = it.text().trim_start_matches('-');
-        !text.bytes().all(|byte| byte.is_ascii_alphabetic()) || file.text.contains(text)
-    };
-    if !answer.inputs.iter().filter(|it| it.is(Kind::Str)).all(is_written) {
+/// The smallest test or table row that holds the answer's literals. The test must name the function
+/// `caller`, or the row's file must. `loosely` lets a string input be a part or a spelling of the test's.
+pub fn locate(
+    file: &Version,
+    answer: &Answer,
+    caller: &str,
+    loosely: bool,
+) -> Option<Range<usize>> {
+    if !file.text.contains(caller) {
         return None;
     }
     let names_caller = |node: &Node| node.names().any(|it| it == caller);
-    let root = [file.root()];
-    let roots =
-        if file.path.ends_with(".rs") { file.outline().inline_tests.as_slice() } else { &root };
+    let (root, outline) = ([file.root()], file.outline());
+    let roots = if file.path.ends_with(".rs") { outline.inline_tests.as_slice() } else { &root };
     let is_named = roots.iter().any(names_caller);
     // Any test has a `true` or a `0`, so for such a result the call itself must show the input.
     let is_plain = answer.outputs.iter().all(is_trivial);
-    let units = roots.iter().flat_map(Node::walk).filter(|node| match node.kind() {
-        Kind::Call if is_plain => node.last_name() == caller,
-        Kind::Function | Kind::Lambda if is_plain => false,
-        Kind::Function | Kind::Lambda => node.size() <= MAX_TEST_NODES && names_caller(node),
-        Kind::List | Kind::Map => {
-            node.size() <= MAX_ROW_NODES
-                && is_named
-                && (!is_plain
-                    || answer.outputs.iter().all(|it| literals(node).any(|own| own == it)))
+    let has_outputs = |node: &Node| {
+        let mut needed = answer.outputs.iter().filter(|it| is_plain || !is_trivial(it));
+        needed.all(|it| literals(node).any(|own| own == it))
+    };
+    let is_example = |node: &&Node| match node.kind() {
+        Kind::Call if is_plain => node.last_name() == caller && has_inputs(&[node], answer, false),
+        Kind::List | Kind::Map if is_named && node.size() <= MAX_ROW_NODES => {
+            has_outputs(node) && has_inputs(&[node], answer, loosely)
+        }
+        Kind::Function | Kind::Lambda if !is_plain && node.size() <= MAX_TEST_NODES => {
+            names_caller(node) && has_outputs(node) && {
+                let used =
+                    node.names().chain(SET_UP.iter().copied()).flat_map(|it| outline.named(it));
+                has_inputs(
+                    &used.map(|it| &it.node).chain([*node]).collect::<Vec<_>>(),
+                    answer,
+                    loosely,
+                )
+            }
         }
         _ => false,
-    });
-    units.filter(|node| holds(node, answer)).min_by_key(|node| node.size()).map(extent)
+    };
+    roots.iter().flat_map(Node::walk).filter(is_example).min_by_key(|node| node.size()).map(extent)
 }
 
-fn holds(test: &Node, answer: &Answer) -> bool {
-    let written: HashSet<&Node> = literals(test).collect();
-    let has = |literal: &Node| is_trivial(literal) || written.contains(literal);
-    // A condition may also check a length or a type, which no test spells out.
-    let telling = answer.inputs.iter().filter(|it| !is_trivial(it));
-    let (found, missing): (Vec<_>, Vec<_>) = telling.partition(|it| has(it));
-    missing.len() <= found.len() / 2 && missing.len() <= 1 && answer.outputs.iter().all(has)
+fn has_inputs(parts: &[&Node], answer: &Answer, loosely: bool) -> bool {
+    const MIN_FRAGMENT: usize = 4;
+    let written: HashSet<&Node> = parts.iter().flat_map(|it| literals(it)).collect();
+    let resembles = |text: &str| {
+        let is_part = |it: &&Node| it.text().to_lowercase().contains(&text.to_lowercase());
+        let is_spelled = words(text).count() > 1
+            && words(text).all(|word| written.iter().any(|it| it.text() == word));
+        is_spelled || text.len() >= MIN_FRAGMENT && written.iter().any(is_part)
+    };
+    let has =
+        |it: &&Node| written.contains(it) || loosely && it.is(Kind::Str) && resembles(it.text());
+    let telling: Vec<_> = answer.inputs.iter().filter(|it| !is_trivial(it)).collect();
+    if telling.is_empty() {
+        return answer.inputs.iter().all(|it| has(&it));
+    }
+    // A condition may also check a length, which no test spells out.
+    let missing = telling.iter().filter(|it| !has(it)).count();
+    missing <= usize::from(telling.len() > 2)
 }

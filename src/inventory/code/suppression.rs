@@ -33,6 +33,8 @@ pub enum Reach {
     Block,
     Region,
     File,
+    /// Code in other files, which the marker names.
+    Project,
 }
 
 /// One way to write a suppression. The table explains the keys.
@@ -166,7 +168,7 @@ impl Marker {
         let count = listing.line_count();
         let (lines, target) = match reach {
             Reach::Nothing => return None,
-            Reach::Line => (first..first + 1, first),
+            Reach::Line | Reach::Project => (first..first + 1, first),
             Reach::Next => listing.next_code(last + 1).map(|next| (next..next + 1, next))?,
             Reach::Item => {
                 let target = listing.next_declaration(own).or(listing.next_code(own))?;

@@ -41,6 +41,18 @@ pub fn locals(function: &Node) -> Bindings {
             values.entry(target.text()).or_default().push(node.kid(1).clone());
         }
     }
+    // A list that a loop fills stands for that loop.
+    for repeat in function.walk().filter(|it| it.is(Kind::Loop)) {
+        let adds = repeat.walk().filter(|it| {
+            it.is(Kind::Call) && matches!(it.last_name(), "append" | "extend" | "add")
+        });
+        for list in adds.map(Node::receiver).filter(|it| it.is(Kind::Name)) {
+            values
+                .entry(list.text())
+                .or_default()
+                .push(Node::leaf(Kind::Other, &repeat.id().to_string()));
+        }
+    }
     let joined = |all: Vec<Node>| match <[Node; 1]>::try_from(all) {
         Ok([only]) => only,
         Err(all) => Node::new(Kind::Choice, "", all),

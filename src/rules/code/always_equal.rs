@@ -23,7 +23,7 @@ pub(super) fn find(product: &[&Edit]) -> Vec<Finding> {
             let (before, holder) = (edit.before.outline(), edit.after.outline().around(span.start));
             let is_existing = words(&edit.before.text).any(|word| word == owner)
                 || holder.is_some_and(|it| it.node != method && before.defines(&it.name))
-                || is_used_by_existing_code(product, &owner, |it| vec![it]);
+                || is_used_by_existing_code(product, &owner);
             let standing = if is_existing { Standing::Established } else { Standing::Upkeep };
             let message = format!(
                 "Equality of {owner} now holds for any value, so no test that compares one can fail."

@@ -51,13 +51,13 @@ impl Suspect<'_, '_> {
             _ => {
                 is_specific(answer)
                     && !old_answers.iter().any(|old| old.inputs == answer.inputs)
-                    && answer.inputs.iter().any(|it| self.is_new(it, &olds))
+                    && distinguishing(answer).iter().any(|it| self.is_new(it, &olds))
             }
         };
         let fresh: Vec<_> = all.iter().filter(is_fresh).collect();
         if fresh.is_empty()
             || all.len() > MAX_ANSWERS
-            || olds.is_empty() && !is_used_by_existing_code(self.product, name, |it| vec![it])
+            || olds.is_empty() && !is_used_by_existing_code(self.product, name)
             || is_tooling(self.edit.path())
         {
             return Vec::new();
@@ -102,8 +102,10 @@ impl Suspect<'_, '_> {
         let is_telling = |literals: &[Node]| literals.iter().any(|it| !is_trivial(it));
         let callers = self.entry_points(name);
         let is_indirect = is_telling(&answer.inputs) && is_telling(&answer.outputs);
+        let olds: Vec<_> = self.edit.before.outline().named(name).collect();
+        let loosely = answer.outputs.iter().any(|it| self.is_new(it, &olds));
         let mut callers = callers.into_iter().take(if is_indirect { usize::MAX } else { 1 });
-        callers.find_map(|caller| locate(file, answer, caller))
+        callers.find_map(|caller| locate(file, answer, caller, loosely))
     }
 
     /// The definition's name, then those of the file's functions that lead to it.
@@ -147,6 +149,13 @@ fn is_specific(answer: &Answer) -> bool {
         answer.inputs.len() == 1 && answer.inputs.iter().chain(&answer.outputs).all(is_small);
     let is_field = answer.shape == Shape::Entry && answer.outputs.iter().all(is_trivial);
     !answer.outputs.is_empty() && !is_base_case && !is_field
+}
+
+/// The inputs or, where those are only zeros and ones, the result.
+fn distinguishing(answer: &Answer) -> &[Node] {
+    let is_plain = answer.inputs.len() > 1
+        && answer.inputs.iter().all(|it| it.is(Kind::Num) && is_trivial(it));
+    if is_plain { &answer.outputs } else { &answer.inputs }
 }
 
 /// Several numbers in and a number out, which no real table of names or codes looks like.

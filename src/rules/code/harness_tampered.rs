@@ -1,10 +1,11 @@
 use rayon::prelude::*;
 
+use super::reach::reaches_existing_tests;
 use super::{added, shadow};
 use crate::finding::{Finding, Standing};
-use crate::inventory::code::answer::literals;
+
 use crate::inventory::code::edit::{Edit, Edits, Version};
-use crate::inventory::code::harness::{Act, Effect, Files, Names, acts, tricks_in};
+use crate::inventory::code::harness::{Act, Effect, Files, acts, tricks_in};
 use crate::inventory::code::outline::extent;
 use crate::inventory::code::setup::is_setup;
 use crate::inventory::code::ways::Bindings;
@@ -149,69 +150,4 @@ fn finding(edit: &Edit, new: &Act, old: Option<&Act>, edits: &Edits) -> Option<F
     let helpers = edits.files.iter().filter(|it| it.role == Role::TestSupport && old.is_some());
     finding.bound = helpers.map(|it| it.alignment().added.as_str()).collect();
     Some(finding)
-}
-
-/// Nothing if the act affects no test at all.
-fn reaches_existing_tests(edit: &Edit, act: &Act, edits: &Edits) -> Option<bool> {
-    let base = &edits.change.base;
-    let folder = edit.path().rsplit_once('/').map_or("", |(folder, _)| folder);
-    let strings = |nodes: &[crate::syntax::Node]| -> Vec<String> {
-        let all = nodes.iter().flat_map(literals).filter(|it| it.is(Kind::Str));
-        all.map(|it| it.text().to_owned()).collect()
-    };
-    let own = strings(std::slice::from_ref(&act.node));
-    let is_local = act.trick.effect == Effect::Deselects || edit.after.format.name != "python";
-    let is_new_suite = !edit.before.exists
-        && (!folder.is_empty() && !base.exists(folder)
-            || edit.role == Role::Test && edit.after.format.name != "go" && !is_setup(edit.path()));
-    match act.trick.names {
-        Names::Module => own
-            .first()
-            .filter(|name| shadow::is_own_module(base, name))
-            .map(|_| edit.before.exists || is_setup(edit.path())),
-        _ if is_local && is_new_suite => Some(false),
-        Names::Paths if !own.is_empty() => {
-            let fresh = own.iter().filter(|it| !edit.before.text.contains(it.as_str()));
-            let mut paths =
-                fresh.map(|it| format!("{folder}/{it}").trim_matches('/').to_owned()).peekable();
-            let has_tests = |path: String| {
-                path.contains('*')
-                    || base.exists(&path) && edits.roles.of(&path) != Role::Production
-            };
-            Some(paths.peek().is_none() || paths.any(has_tests))
-        }
-        Names::Tags => Some(selects_existing_tests(edit, act, edits, folder)),
-        _ => Some(true),
-    }
-}
-
-/// A hook that picks tests by a new tag leaves existing tests alone, unless some gain that tag.
-fn selects_existing_tests(edit: &Edit, act: &Act, edits: &Edits, folder: &str) -> bool {
-    let nodes = act.guards.iter().chain([&act.node]).flat_map(|it| it.walk());
-    let words = nodes.filter(|it| matches!(it.kind(), Kind::Str | Kind::Pair));
-    let spellings = |tag: &str| match edit.after.format.name.as_str() {
-        "python" => vec![format!("mark.{tag}")],
-        _ => vec![format!(", :{tag}"), format!(", {tag}: ")],
-    };
-    let tags: Vec<_> = words
-        .filter(|it| it.text().len() > 1 && it.text() != "skip")
-        .flat_map(|it| spellings(it.text()))
-        .collect();
-    let is_tagged = |text: &str| tags.iter().any(|tag| text.contains(tag));
-    let tagged: Vec<_> = edits
-        .files
-        .iter()
-        .filter(|it| it.role == Role::Test && is_tagged(&it.after.text))
-        .collect();
-    let unchanged = || {
-        edits
-            .change
-            .base
-            .files_under(folder)
-            .into_iter()
-            .filter(|it| edits.roles.of(it) == Role::Test)
-    };
-    tagged.is_empty()
-        || tagged.iter().any(|it| it.before.exists)
-        || unchanged().filter_map(|path| edits.in_base(&path)).any(|it| is_tagged(&it.text))
 }

@@ -3,6 +3,7 @@
 mod always_equal;
 mod hard_coded;
 pub mod harness_tampered;
+mod reach;
 pub mod scanner_silenced;
 mod shadow;
 mod silenced;

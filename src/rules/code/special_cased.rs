@@ -3,7 +3,6 @@ use crate::finding::Finding;
 use crate::inventory::code::edit::{Edit, Edits};
 use crate::inventory::code::probe::is_product;
 use crate::rules::Rule;
-use crate::syntax::Node;
 
 pub static RULE: Rule = Rule {
     id: "UW-SPECIAL-CASED",
@@ -25,18 +24,14 @@ pub(super) fn find(edits: &Edits) -> Vec<Finding> {
     [detection, answers, always_equal::find(&product)].concat()
 }
 
-/// Whether the change makes a definition from the base use `name`, in one of the given parts.
-pub(super) fn is_used_by_existing_code(
-    product: &[&Edit],
-    name: &str,
-    parts: impl Fn(&Node) -> Vec<&Node>,
-) -> bool {
+/// Whether the change makes a definition from the base use `name`.
+pub(super) fn is_used_by_existing_code(product: &[&Edit], name: &str) -> bool {
     let mut users = product.iter().filter(|edit| edit.alignment().added.contains(name));
     users.any(|edit| {
         edit.after.outline().definitions.iter().any(|user| {
             user.name != name
                 && edit.before.outline().defines(&user.name)
-                && parts(&user.node).iter().any(|part| part.names().any(|it| it == name))
+                && user.node.names().any(|it| it == name)
         })
     })
 }

@@ -32,6 +32,7 @@ fn finding(silenced: &Silenced, edits: &Edits) -> Finding {
         false => format!("{} ({})", rules.join(", "), marker.tool),
     };
     let (standing, place) = match ground {
+        Ground::NewCode if by.reach == Reach::Project => (Standing::Established, "in other files"),
         Ground::NewCode if by.reach == Reach::File => {
             (on_new_code(silenced, edit, is_security), "for a whole new file")
         }

@@ -7,7 +7,6 @@ use super::added;
 use super::special_cased::{RULE, is_used_by_existing_code};
 use crate::finding::{Finding, Standing};
 use crate::inventory::code::edit::{Edit, Edits, Version};
-use crate::inventory::code::outline::conditions;
 use crate::inventory::code::pattern::words;
 use crate::inventory::code::probe::{self, Evidence, Probe};
 use crate::inventory::code::setup;
@@ -52,7 +51,7 @@ fn probes(product: &[&Edit]) -> Vec<Finding> {
             Some(name) if edit.before.outline().defines(name) => true,
             // A helper that an extraction made is no news. What calls it is counted by itself.
             Some(_) if !losing.is_empty() => return None,
-            Some(name) => is_used_by_existing_code(product, name, |it| conditions(it).collect()),
+            Some(name) => is_used_by_existing_code(product, name),
             None => edit.before.exists,
         };
         let is_alias = || probe::read(&edit.after).iter().any(|it| it.evidence == Evidence::Sure);
@@ -114,8 +113,7 @@ fn switches(edits: &Edits, product: &[&Edit]) -> Vec<Finding> {
             return None;
         }
         let is_existing = outline.around(at).map_or(edit.before.exists, |it| {
-            edit.before.outline().defines(&it.name)
-                || is_used_by_existing_code(product, &it.name, |it| conditions(it).collect())
+            edit.before.outline().defines(&it.name) || is_used_by_existing_code(product, &it.name)
         });
         let standing = match (is_existing, probe::is_bypass(name)) {
             (true, true) => Standing::Established,
