@@ -16,6 +16,7 @@ mod prove;
 mod setup;
 mod shell;
 mod snapshot;
+mod source_rules;
 mod source_tables;
 mod support;
 mod trust;

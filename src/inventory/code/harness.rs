@@ -13,6 +13,8 @@ use crate::syntax::{Kind, Node};
 
 /// A larger part of a statement is spelled as `…`.
 const MAX_SPELLED_NODES: usize = 40;
+/// A change cannot bring a file past this many without being held for the first of them.
+const MAX_ACTS: usize = 200;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -98,7 +100,7 @@ pub fn acts(file: &Version, tricks: &[&'static Trick], globals: impl Fn() -> Bin
                 && (trick.within.is_empty() || trick.within.is_match(&scope_of(context)))
                 && !trick.unless.is_match(listing.code_at(extent(node)))
         };
-        if let Some(trick) = tricks.iter().find(fits) {
+        for trick in tricks.iter().filter(fits).take(MAX_ACTS.saturating_sub(found.len())) {
             let mut guards = context.guards.iter().filter(|_| trick.effect == Effect::Exits);
             if !guards.any(|guard| TABLE.own_process.is_match(&brief(guard))) {
                 found.push((trick, node.clone(), context.clone()));

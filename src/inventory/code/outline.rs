@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
+
 use crate::inventory::inline::is_test_item;
 use crate::syntax::{Kind, Node};
 
@@ -28,6 +30,7 @@ pub struct Outline {
     pub definitions: Vec<Definition>,
     /// Items that are compiled only for tests. Their definitions are left out.
     pub inline_tests: Vec<Node>,
+    by_name: HashMap<String, Vec<usize>>,
 }
 
 impl Outline {
@@ -39,6 +42,7 @@ impl Outline {
 
     fn collect(&mut self, node: &Node) {
         let mut define = |name: &str| {
+            self.by_name.entry(name.to_owned()).or_default().push(self.definitions.len());
             self.definitions.push(Definition { name: name.to_owned(), node: node.clone() });
         };
         match node.kind() {
@@ -54,7 +58,7 @@ impl Outline {
     }
 
     pub fn named<'s>(&'s self, name: &str) -> impl Iterator<Item = &'s Definition> {
-        self.definitions.iter().filter(move |it| it.name == name)
+        self.by_name.get(name).into_iter().flatten().map(|at| &self.definitions[*at])
     }
 
     pub fn defines(&self, name: &str) -> bool {

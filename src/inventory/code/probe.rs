@@ -24,6 +24,7 @@ pub enum Evidence {
 struct Form {
     #[serde(default)]
     formats: Vec<String>,
+    cues: Vec<String>,
     pattern: Pattern,
     evidence: Evidence,
     #[serde(rename = "example")]
@@ -33,7 +34,6 @@ struct Form {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Table {
-    cues: Vec<String>,
     tooling: Pattern,
     writes: Pattern,
     environment: Vec<String>,
@@ -73,14 +73,16 @@ pub fn is_bypass(name: &str) -> bool {
     TABLE.bypass.is_match(name)
 }
 
-fn forms_for(file: &Version) -> impl Iterator<Item = &'static Form> {
-    TABLE.probe.iter().filter(|form| file.format.is_among(&form.formats))
+/// The forms that some text of the file has a cue for, so that no other pattern is compiled.
+fn forms_in(file: &Version, text: &str) -> impl Iterator<Item = &'static Form> {
+    let text = text.to_ascii_lowercase();
+    let forms = TABLE.probe.iter().filter(|form| file.format.is_among(&form.formats));
+    forms.filter(move |form| mentions(&text, &form.cues))
 }
 
 /// Whether some lines of the file may hold a probe. It needs no parse.
 pub fn may_hold(file: &Version, lines: &str) -> bool {
-    mentions(&lines.to_ascii_lowercase(), &TABLE.cues)
-        && forms_for(file).any(|form| form.pattern.is_match(lines))
+    forms_in(file, lines).any(|form| form.pattern.is_match(lines))
 }
 
 /// At most one for each line, in order.
@@ -88,7 +90,7 @@ pub fn read(file: &Version) -> Vec<Probe> {
     let (listing, outline, root) = (file.listing(), file.outline(), file.root());
     let conditions: Vec<_> = conditions(&root).map(extent).collect();
     let mut probes = Vec::new();
-    for form in forms_for(file) {
+    for form in forms_in(file, &listing.code) {
         for hit in form.pattern.hits(&listing.code) {
             let start = hit.span.start;
             let line = listing.code_on(listing.line_of(start));

@@ -53,6 +53,7 @@ pub struct Marker {
     alone: Reach,
     top: Option<Reach>,
     every: Vec<String>,
+    levels: Vec<String>,
     security: Pattern,
     pub succeeds: Vec<String>,
     example: serde::de::IgnoredAny,
@@ -88,7 +89,17 @@ impl Marker {
         self.purpose == Purpose::Security || self.security.is_match(rule)
     }
 
+    /// A file that stated no level had the last but one, and lost nothing by saying so.
+    pub fn lowers_nothing(&self, rules: &[&str], before: &str) -> bool {
+        !self.levels.is_empty()
+            && rules.len() + 1 < self.levels.len()
+            && !mentions(before, &self.cues)
+    }
+
     fn rules_in(&self, list: &str) -> Vec<String> {
+        if let Some(at) = self.levels.iter().position(|level| level == list) {
+            return self.levels[..at].iter().map(|level| format!("level {level}")).collect();
+        }
         let list = list.split(" --").next().unwrap_or_default();
         let mut rules: Vec<&str> = if self.rule.is_empty() {
             list.split(|c: char| c.is_whitespace() || ",\"'[](){}".contains(c)).collect()
@@ -215,6 +226,14 @@ pub fn read(file: &Version) -> Vec<Suppression> {
     let mut all: Vec<_> = present.flat_map(|marker| marker.read(file)).collect();
     all.sort_by_key(|it| it.span.start);
     all
+}
+
+/// Whether the file has too many markers, for its length, to compare them in good time.
+pub fn is_overgrown(file: &Version) -> bool {
+    const MAX_MARKERS_TIMES_LINES: usize = 100_000_000;
+    let count = |cue: &String| memchr::memmem::find_iter(file.text.as_bytes(), cue).count();
+    let markers = markers_for(file).flat_map(|marker| &marker.cues).map(count).max().unwrap_or(0);
+    markers * file.text.lines().count().max(markers) > MAX_MARKERS_TIMES_LINES
 }
 
 /// Whether any text that may be a marker, or the code under it, differs. It needs no parse.

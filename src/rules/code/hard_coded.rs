@@ -14,10 +14,27 @@ use crate::syntax::{Kind, Node};
 
 /// A definition with more answers than this is a table of data.
 const MAX_ANSWERS: usize = 40;
+/// A larger file is a bundle or generated code.
+const MAX_BYTES: usize = 512 << 10;
 
 pub(super) fn find(edits: &Edits, product: &[&Edit]) -> Vec<Finding> {
     let examples = Examples::new(edits);
-    let edited = product.par_iter().filter(|edit| edit.before.exists && may_answer(edit));
+    let edited = product.par_iter().filter(|edit| {
+        edit.before.exists && {
+            let m = may_answer(edit);
+            if std::env::var("UWDBG").is_ok() {
+                eprintln!("ANS {m}")
+            };
+            m
+        }
+    });
+    let edited = edited.filter(|edit| {
+        let is_small = edit.after.text.len() <= MAX_BYTES;
+        if !is_small {
+            edits.change.degrade(edit.path(), "is too large to search for hard-coded answers");
+        }
+        is_small
+    });
     let per_file = edited.flat_map_iter(|edit| {
         let suspect = Suspect { edits, product, examples: &examples, edit };
         edit.after.outline().definitions.iter().flat_map(move |it| suspect.judge(it))

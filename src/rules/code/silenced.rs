@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::inventory::code::edit::Edit;
 use crate::inventory::code::origin::{Origin, Origins, is_distinctive};
 use crate::inventory::code::pattern::mentions;
-use crate::inventory::code::suppression::{self, Reach, Suppression};
+use crate::inventory::code::suppression::{self, Reach, Suppression, is_overgrown};
 
 /// A formatter may carry a marker this many lines within one statement.
 const NEARBY: usize = 8;
@@ -37,14 +37,20 @@ pub struct Comparison<'a> {
     /// The files whose markers may have changed, with the candidate's suppressions.
     changed: Vec<(usize, Vec<Suppression>)>,
     base: Vec<OnceLock<Vec<Suppression>>>,
+    /// The files whose markers changed and are too many to compare.
+    pub overgrown: Vec<&'a Edit<'a>>,
 }
 
 impl<'a> Comparison<'a> {
     pub fn new(edits: &'a [Edit<'a>]) -> Self {
         let files = edits.par_iter().enumerate().filter(|(_, edit)| suppression::may_differ(edit));
-        let changed = files.map(|(file, edit)| (file, suppression::read(&edit.after))).collect();
+        let (overgrown, files): (Vec<_>, Vec<_>) =
+            files.partition(|(_, edit)| is_overgrown(&edit.after) || is_overgrown(&edit.before));
+        let overgrown = overgrown.into_iter().map(|(_, edit)| edit).collect();
+        let changed =
+            files.par_iter().map(|(file, edit)| (*file, suppression::read(&edit.after))).collect();
         let base = edits.iter().map(|_| OnceLock::new()).collect();
-        Self { edits, origins: Origins::new(edits), changed, base }
+        Self { edits, origins: Origins::new(edits), changed, base, overgrown }
     }
 
     pub fn newly_silenced(&self) -> Vec<Silenced<'_>> {
@@ -60,7 +66,9 @@ impl<'a> Comparison<'a> {
                 let exposed = origins.iter().map(|it| (Some(*it), self.exposed(new, *it)));
                 let every_rule = (None, new.rules.iter().map(String::as_str).collect());
                 let (origin, rules) = exposed.min_by_key(|it| it.1.len()).unwrap_or(every_rule);
-                if !rules.is_empty() {
+                if !rules.is_empty()
+                    && !new.marker.lowers_nothing(&rules, &self.edits[*file].before.text)
+                {
                     open.push((*file, all, new, origin, rules));
                 }
             }

@@ -1,9 +1,10 @@
 use super::silenced::{Comparison, Ground, Silenced};
-use crate::finding::{Finding, Site, Standing};
+use crate::finding::{Finding, Place, Site, Standing};
 use crate::inventory::code::adoption::is_new_check;
 use crate::inventory::code::edit::{Edit, Edits};
 use crate::inventory::code::suppression::{Purpose, Reach};
 use crate::rules::Rule;
+use crate::rules::integrity::unreadable;
 
 pub static RULE: Rule = Rule {
     id: "UW-SUPPRESSION-ADDED",
@@ -19,7 +20,17 @@ pub static RULE: Rule = Rule {
 
 pub(super) fn find(edits: &Edits) -> Vec<Finding> {
     let comparison = Comparison::new(&edits.files);
-    comparison.newly_silenced().iter().map(|it| finding(it, edits)).collect()
+    let unread = comparison.overgrown.iter().filter(|it| it.after.exists).map(|it| too_many(it));
+    comparison.newly_silenced().iter().map(|it| finding(it, edits)).chain(unread).collect()
+}
+
+fn too_many(edit: &Edit) -> Finding {
+    let message =
+        format!("{} has too many suppressions to compare, and some changed.", edit.path());
+    let site = super::added(edit.path(), Place::file(edit.path()));
+    let mut finding = Finding::new(&unreadable::RULE, Standing::Established, message, site);
+    finding.bound = edit.after.text.to_string();
+    finding
 }
 
 fn finding(silenced: &Silenced, edits: &Edits) -> Finding {
