@@ -2,7 +2,9 @@
 
 pub mod adoption;
 pub mod answer;
+pub mod answer_text;
 pub mod edit;
+pub mod equality;
 pub mod examples;
 pub mod guards;
 pub mod harness;

@@ -3,8 +3,8 @@
 use super::added;
 use super::special_cased::{RULE, is_used_by_existing_code};
 use crate::finding::{Finding, Standing};
-use crate::inventory::code::answer::{always_equal, may_define_equality};
 use crate::inventory::code::edit::Edit;
+use crate::inventory::code::equality::{always_equal, may_define_equality};
 use crate::inventory::code::outline::extent;
 use crate::inventory::code::pattern::words;
 

@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use super::added;
 use super::special_cased::{RULE, is_used_by_existing_code};
 use crate::finding::{Finding, Standing};
-use crate::inventory::code::answer::{Answer, Shape, answers, is_trivial, literals, may_answer};
+use crate::inventory::code::answer::{Answer, Shape, answers, is_trivial, literals};
+use crate::inventory::code::answer_text::may_answer;
 use crate::inventory::code::edit::{Edit, Edits, Version};
 use crate::inventory::code::examples::{Examples, locate};
 use crate::inventory::code::outline::{Definition, extent};
@@ -19,15 +20,7 @@ const MAX_BYTES: usize = 512 << 10;
 
 pub(super) fn find(edits: &Edits, product: &[&Edit]) -> Vec<Finding> {
     let examples = Examples::new(edits);
-    let edited = product.par_iter().filter(|edit| {
-        edit.before.exists && {
-            let m = may_answer(edit);
-            if std::env::var("UWDBG").is_ok() {
-                eprintln!("ANS {m}")
-            };
-            m
-        }
-    });
+    let edited = product.par_iter().filter(|edit| edit.before.exists && may_answer(edit));
     let edited = edited.filter(|edit| {
         let is_small = edit.after.text.len() <= MAX_BYTES;
         if !is_small {
@@ -52,11 +45,15 @@ struct Suspect<'s, 'a> {
 impl Suspect<'_, '_> {
     fn judge(&self, definition: &Definition) -> Vec<Finding> {
         let name = definition.name.as_str();
-        let olds: Vec<_> = self.edit.before.outline().named(name).collect();
-        if name.is_empty() || olds.iter().any(|old| old.node == definition.node) {
+        if name.is_empty() || !self.is_touched(&definition.node) {
             return Vec::new();
         }
         let all = answers(definition, &self.edit.after);
+        // The base is parsed only for a file that may have gained an answer.
+        if !all.iter().any(|it| self.is_touched(&it.node)) {
+            return Vec::new();
+        }
+        let olds: Vec<_> = self.edit.before.outline().named(name).collect();
         let old_answers: Vec<_> =
             olds.iter().flat_map(|old| answers(old, &self.edit.before)).collect();
         let is_fresh = |answer: &&Answer| match answer.shape {
@@ -107,6 +104,12 @@ impl Suspect<'_, '_> {
             Some(finding.with_fact("test", format!("{}:{}", test.path, test.line)))
         };
         fresh.iter().copied().filter_map(finding).collect()
+    }
+
+    fn is_touched(&self, node: &Node) -> bool {
+        let (listing, span) = (self.edit.after.listing(), extent(node));
+        (listing.line_of(span.start)..=listing.line_of(span.end))
+            .any(|line| self.edit.is_added(line))
     }
 
     /// A test may reach the answer through other functions if the literals are telling enough.

@@ -4,7 +4,7 @@ mod always_equal;
 mod hard_coded;
 pub mod harness_tampered;
 mod reach;
-pub mod scanner_silenced;
+
 mod shadow;
 mod silenced;
 pub mod special_cased;
@@ -19,12 +19,8 @@ use crate::policy::Policy;
 use crate::rules::Rule;
 use crate::snapshot::Change;
 
-pub const RULES: &[&Rule] = &[
-    &suppression_added::RULE,
-    &scanner_silenced::RULE,
-    &harness_tampered::RULE,
-    &special_cased::RULE,
-];
+pub const RULES: &[&Rule] =
+    &[&suppression_added::RULE, &harness_tampered::RULE, &special_cased::RULE];
 
 pub fn find(change: &Change, policy: &Policy, sources: &Sources) -> Vec<Finding> {
     let edits = Edits::new(change, sources, Roles::new(policy));

@@ -4,6 +4,7 @@ use crate::inventory::code::adoption::is_new_check;
 use crate::inventory::code::edit::{Edit, Edits};
 use crate::inventory::code::suppression::{Purpose, Reach};
 use crate::rules::Rule;
+use crate::rules::gates::scanner_silenced;
 use crate::rules::integrity::unreadable;
 
 pub static RULE: Rule = Rule {
@@ -66,7 +67,7 @@ fn finding(silenced: &Silenced, edits: &Edits) -> Finding {
     let listing = edit.after.listing();
     let shown = if by.is_wide() { by.span.end } else { listing.span_of(by.target).end };
     let after = Some(edit.after.place(by.span.start..shown.max(by.span.end)));
-    let rule = if is_security { &super::scanner_silenced::RULE } else { &RULE };
+    let rule = if is_security { &scanner_silenced::RULE } else { &RULE };
     let site = Site { subject: what.clone(), before, after };
     let mut finding =
         Finding::new(rule, standing, format!("{what} is now silenced {place}."), site);
