@@ -88,7 +88,8 @@ pub struct Context {
     pub variables: Rc<BTreeMap<String, String>>,
     /// Why a failure here fails nothing.
     pub lapse: Option<Cause>,
-    pub retry: Option<Cause>,
+    /// Why some failures here fail nothing: it is retried, or one status is accepted.
+pub retry: Option<Cause>,
     /// Conditions that all must hold, and whose truth is not known.
     pub guards: Vec<Cause>,
     pub filters: Vec<Rc<PathFilter>>,
@@ -145,8 +146,13 @@ pub struct Check {
     pub arguments: Vec<String>,
     /// For a check with no table: the program that it runs, if the repository holds it.
     pub program: Option<Arc<str>>,
-    pub context: Context,
+    /// It has the name of a check and does some work, but nothing shows that it judges anything.
+pub is_faint: bool,
+pub context: Context,
 }
+
+/// A check's name, folder and arguments.
+pub type Invocation<'a> = (&'a str, &'a str, &'a [String]);
 
 impl Check {
     pub fn kind(&self) -> Kind {
@@ -162,7 +168,7 @@ impl Check {
     }
 
     /// What runs, wherever it is run from.
-    pub fn invocation(&self) -> (&str, &str, &[String]) {
+    pub fn invocation(&self) -> Invocation<'_> {
         (&self.name, &self.context.folder, &self.arguments)
     }
 }

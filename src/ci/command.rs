@@ -1,6 +1,6 @@
 //! Works out what one command is: a known tool, a task, a script, or other work.
 
-use super::check::{Cause, Check, Context};
+use super::check::{Cause, Check, Context, Stage};
 use super::script::Options;
 use super::vocabulary::WORDS;
 use super::walker::{Walker, Work};
@@ -33,7 +33,8 @@ impl Walker<'_> {
         }
         let words = &words[unwrapped.start..];
         let Some((program, arguments)) = words.split_first() else { return };
-        self.pipeline.words.extend(words.iter().map(|word| file_name(word).to_owned()));
+        if context.job.stage != Stage::Never && !words.iter().any(|word| is_among(word, "build deploy serve publish generate")) {
+self.pipeline.words.extend(words.iter().map(|word| file_name(word).to_owned())); }
         self.pipeline.files.extend(context.trail.iter().map(|at| at.path().to_owned()));
         let name = program_name(program);
         if self.task(name, arguments, &context)
@@ -161,7 +162,7 @@ impl Walker<'_> {
             tool: Some(tool),
             name: tool.name.clone(),
             arguments,
-            program: None,
+            program: None, is_faint: false,
             context,
         });
     }

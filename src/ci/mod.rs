@@ -23,6 +23,7 @@ use self::script::Options;
 use self::vocabulary::WORDS;
 use self::walker::Walker;
 use crate::config::format::Format;
+use crate::config::moves::Moves;
 use crate::config::project::{Project, Tree};
 use crate::config::text::{extension, file_name, is_among, parent};
 
@@ -57,10 +58,27 @@ pub fn holds_commands(project: &Project<'_>, path: &str) -> bool {
             && is_among(file_name(parent(path)), "bin script scripts ci tools *hooks .husky")
 }
 
-/// `changed` are the changed files that hold commands.
-pub fn read(tree: &Tree<'_>, changed: &[&str]) -> Pipeline {
+/// The pipelines of the base and of the candidate. `changed` are the changed files that hold
+/// commands. Unless `in_full`, workflows that lose nothing are all that is read.
+pub fn read_both(project: &Project<'_>, changed: &[&str], in_full: bool) -> [Pipeline; 2] {
+    let trees = [&project.base, &project.head];
+    let is_called = |path: &str| project.base.side.text(path).is_some_and(|text| text.contains("workflow_call"));
+    if !in_full && changed.iter().all(|path| github::is_workflow(path) && !is_called(path)) {
+        let [base, head] = trees.map(|tree| {
+            let mut walker = Walker::new(tree);
+            walker.github(changed.iter().filter_map(|path| tree.document(path, Format::Yaml)), changed);
+            walker.pipeline
+        });
+        if compare::weakenings(project, &base, &head, &mut Moves::default()).is_empty() {
+            return [base, head];
+        }
+    }
+    trees.map(|tree| read(tree, changed))
+}
+
+fn read(tree: &Tree<'_>, changed: &[&str]) -> Pipeline {
     let mut walker = Walker::new(tree);
-    walker.github();
+    walker.github(github::workflows(tree).into_iter(), changed);
     walker.gitlab();
     walker.other_services();
     walker.git_hooks();

@@ -55,16 +55,15 @@ pub fn records(command: &Command) -> bool {
 
 /// Whether it looks at the status of what ran just before.
 pub fn reads_status(statement: &Statement) -> bool {
-    let mentions = |text: &str| {
-        ["$?", "PIPESTATUS", "$!", "LASTEXITCODE"].iter().any(|name| text.contains(name))
-    };
-    let reads = |command: &Command| {
-        simple(command).is_some_and(|simple| {
-            let values = simple.assignments.iter().flat_map(|assignment| &assignment.values);
-            values.chain(&simple.words).any(|word| mentions(&word.text))
-        })
-    };
-    statement.pipelines().any(|pipeline| pipeline_has(pipeline, reads))
+    statement.pipelines().any(|pipeline| pipeline_has(pipeline, mentions_status))
+}
+
+pub fn mentions_status(command: &Command) -> bool {
+    let mentions = |text: &str| ["$?", "PIPESTATUS", "$!", "LASTEXITCODE"].iter().any(|name| text.contains(name));
+    simple(command).is_some_and(|simple| {
+        let values = simple.assignments.iter().flat_map(|assignment| &assignment.values);
+        values.chain(&simple.words).any(|word| mentions(&word.text))
+    })
 }
 
 /// Where the last thing that can fail the script on purpose stands.

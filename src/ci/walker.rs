@@ -67,25 +67,17 @@ impl<'a> Walker<'a> {
     pub fn named(&mut self, name: &str, follow: impl FnOnce(&mut Self)) {
         let (checks, work) = (self.pipeline.checks.len(), self.work.len());
         follow(self);
-        let found =
-            self.pipeline.checks.iter().skip(checks).any(|check| check.kind() != Kind::Build);
-        if found || !WORDS.may_name_a_check(name) {
+        let mut found = self.pipeline.checks.iter().skip(checks);
+        if found.any(|check| check.kind() != Kind::Build && !check.is_faint) || !WORDS.may_name_a_check(name) {
             return;
         }
         let is_certain = WORDS.names_a_check(name);
-        let done =
-            self.work.iter().skip(work).rev().filter(|work| is_certain || work.is_inspection);
-        if let Some(work) =
-            done.min_by_key(|work| (work.context.lapse.is_some(), work.context.guards.len()))
-        {
-            let Work { words, program, context, .. } = work.clone();
-            self.pipeline.checks.push(Check {
-                tool: None,
-                name: name.to_owned(),
-                arguments: words,
-                program,
-                context,
-            });
+        let is_faint = |work: &Work| !is_certain && !work.is_inspection;
+        let rank = |work: &&Work| (is_faint(work), work.context.lapse.is_some(), work.context.guards.len());
+        if let Some(work) = self.work.iter().skip(work).rev().min_by_key(rank) {
+            let (is_faint, name) = (is_faint(work), name.to_owned());
+            let Work { words: arguments, program, context, .. } = work.clone();
+            self.pipeline.checks.push(Check { tool: None, name, arguments, program, is_faint, context });
         }
     }
 

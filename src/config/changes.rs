@@ -1,14 +1,14 @@
 //! Compares every configuration that a change touches.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use super::compare::Comparison;
 use super::effective::{Configuration, Unit};
 use super::loss::Loss;
 use super::moves::Moves;
 use super::project::{Project, Tree};
-use super::table::{Kind, Tool, Weaker};
-use super::text::{ancestors, is_among, join, relative};
+use super::table::{Kind, Nesting, Tool, Weaker};
+use super::text::{ancestors, is_among, join, parent, relative};
 use crate::finding::Standing;
 
 /// Files that say which tools a project uses.
@@ -50,7 +50,9 @@ pub fn compare<'t>(
                 before: &before.readings,
                 after: &after.readings,
             };
-            let losses = comparison.losses();
+            let mut losses = comparison.losses();
+ losses.retain_mut(|loss| is_left_to_nobody(project, tool, &new.folder, loss));
+ if new.variant.as_ref().is_some_and(|path| tool.minor_files.admit(path)) { losses.iter_mut().for_each(|loss| loss.at_most(Standing::Upkeep)); }
             moves.record(&comparison);
             all.push(Changed {
                 tool,
@@ -76,6 +78,22 @@ pub fn compare<'t>(
         }
     }
     all
+}
+
+/// Drops the files that a configuration further down takes over. False if none are left.
+fn is_left_to_nobody(project: &Project<'_>, tool: &Tool, folder: &str, loss: &mut Loss) -> bool {
+    if loss.files.is_empty() || !loss.setting().of.are_paths() || tool.nesting == Nesting::Separate && tool.kind != Kind::Test {
+        return true;
+    }
+    let mut known = HashMap::new();
+    loss.files.retain(|file| {
+        let mut below = ancestors(parent(file)).take_while(|inner| *inner != folder && !inner.is_empty());
+        !below.any(|inner| *known.entry(inner.to_owned()).or_insert_with(|| {
+            let unit = Unit { folder: inner.to_owned(), variant: None };
+            !tool.configuration(&project.head, &unit).files.is_empty()
+        }))
+    });
+    !loss.files.is_empty()
 }
 
 /// Why a configuration's losses weigh less than they seem to.
@@ -108,7 +126,7 @@ impl Changed<'_> {
             .iter()
             .filter(|file| relative(&file.before, &self.folder).is_some());
         let governs_code = self.folder.is_empty() && !project.survivors().is_empty()
-            || files.any(|file| project.is_judged(&file.before, Kind::Lint, &tool.reads));
+            || files.any(|file| project.is_judged(file, Kind::Lint, &tool.reads));
         // A file that stands alone does nothing until something names it.
         if !governs_code
             || self.is_variant && !matches!(tool.kind, Kind::Scan | Kind::Guard | Kind::Custom)

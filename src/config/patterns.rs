@@ -24,7 +24,7 @@ enum Matcher {
 #[derive(Debug)]
 pub struct Pattern {
     matcher: Matcher,
-    pub is_negated: bool,
+    is_negated: bool,
     folder: String,
 }
 
@@ -59,6 +59,14 @@ pub fn selecting(patterns: &[Rc<Pattern>], path: &str) -> Option<usize> {
     last.filter(|&at| !patterns[at].is_negated)
 }
 
+/// Whether a selection takes `path` in. One that only has negations starts from everything.
+pub fn admits(patterns: &[Rc<Pattern>], path: &str) -> bool {
+    match patterns.iter().all(|pattern| pattern.is_negated) {
+        true => !patterns.iter().any(|pattern| pattern.matches(path)),
+        false => selecting(patterns, path).is_some(),
+    }
+}
+
 fn compile(of: Items, folder: &str, written: &str) -> Pattern {
     let is_negated = written.starts_with('!') && !written.starts_with("!(");
     let mut text = written[usize::from(is_negated)..].trim_start_matches("<rootDir>");
@@ -72,7 +80,12 @@ fn compile(of: Items, folder: &str, written: &str) -> Pattern {
             let path = text.trim_end_matches(".*").replace('.', "/").replace('*', ".*");
             regex(&format!(r"(^|/){path}(/|\.pyi?$)"))
         }
-        _ if text.contains("${") => Matcher::Anything,
+        Items::Classes => {
+let name = text.trim_end_matches(".*").trim_end_matches(".class").trim_end_matches(".java");
+let name = name.split(['$', '#']).next().unwrap_or_default().replace('.', "/");
+regex(&format!(r"(^|/){}(\.[a-z]+$|/)", translate(&name, 0)))
+}
+_ if text.contains("${") => Matcher::Anything,
         _ => glob(text),
     };
     Pattern { matcher, is_negated, folder: folder.to_owned() }
@@ -84,7 +97,9 @@ fn regex(source: &str) -> Matcher {
 
 fn glob(written: &str) -> Matcher {
     let written = written.replace('\\', "/");
-    // Go writes a folder and all below it as `folder/...`.
+    // zizmor writes `file:line:column`.
+let written = written.split(':').next().unwrap_or_default();
+// Go writes a folder and all below it as `folder/...`.
     let text = written.trim_end_matches("...").trim_end_matches('/');
     let is_anchored = text.contains('/') && !text.starts_with("*/") || matches!(text, "." | "");
     let text = text.trim_start_matches("./").trim_start_matches('/');

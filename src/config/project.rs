@@ -109,6 +109,7 @@ impl<'a> Tree<'a> {
 pub struct Survivor {
     pub before: String,
     pub after: String,
+ role: OnceCell<Role>,
 }
 
 pub struct Project<'a> {
@@ -116,7 +117,7 @@ pub struct Project<'a> {
     pub base: Tree<'a>,
     pub head: Tree<'a>,
     pub patterns: Patterns,
-    pub roles: Roles,
+    roles: Roles,
     changed: HashSet<&'a str>,
     survivors: OnceCell<Vec<Survivor>>,
 }
@@ -168,28 +169,29 @@ impl<'a> Project<'a> {
                 let after = fates
                     .get(before)
                     .map_or(Some(before), |after| after.map(|after| &after.path))?;
-                Some(Survivor { before: before.clone(), after: after.clone() })
+                Some(Survivor { before: before.clone(), after: after.clone(), role: OnceCell::new() })
             });
             survivors.collect()
         })
     }
 
-    /// Whether a check of this kind, which reads these extensions, has anything to say on the file.
-    pub fn is_judged(&self, path: &str, kind: Kind, reads: &Words) -> bool {
+    pub fn role(&self, file: &Survivor) -> Role { *file.role.get_or_init(|| self.roles.of(&file.before)) }
+
+/// Whether a check of this kind, which reads these extensions, has anything to say on the file.
+    pub fn is_judged(&self, file: &Survivor, kind: Kind, reads: &Words) -> bool {
+ let path = &file.before;
         if !reads.is_empty() && !reads.admit(extension(path)) {
             return false;
         }
-        match (kind, self.roles.of(path)) {
+        if !matches!(kind, Kind::Test | Kind::Coverage) { return true; }
+ match (kind, self.role(file)) {
             (Kind::Test, Role::Test) => !speaks_of(parent(path), "fixture*"),
             // Only JavaScript and Rust runners take any file of a test folder for a test.
             (Kind::Test, Role::TestSupport) => {
                 is_among(extension(path), "*js *ts *sx rs") && !speaks_of(path, SUPPORT)
             }
             (Kind::Test, _) => false,
-            (Kind::Coverage, role) => {
-                role == Role::Production && !is_among(path, "*.d.ts *.config.*")
-            }
-            _ => true,
+            (_, role) => role == Role::Production && !is_among(path, "*.d.ts *.config.*"),
         }
     }
 }

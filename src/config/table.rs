@@ -99,7 +99,8 @@ pub struct Tool {
     pub reads: Words,
     pub known_as: Words,
     pub files: Words,
-    pub format: Option<Format>,
+    pub minor_files: Words,
+pub format: Option<Format>,
     pub reads_every_file: bool,
     pub nesting: Nesting,
     pub inherits_into_variants: bool,
@@ -199,11 +200,13 @@ pub enum Items {
     Regexes,
     /// Python modules.
     Modules,
+/// Java classes, by their source or class files.
+Classes,
 }
 
 impl Items {
     pub fn are_paths(self) -> bool {
-        matches!(self, Self::Globs | Self::Regexes | Self::Modules)
+        matches!(self, Self::Globs | Self::Regexes | Self::Modules | Self::Classes)
     }
 }
 
@@ -220,6 +223,8 @@ pub struct Setting {
     pub default: Option<String>,
     pub follows: Option<String>,
     pub presumed: Words,
+pub dormant: Words,
+pub within: Option<String>,
     pub of: Items,
     pub fields: Words,
     pub only: Words,
@@ -241,7 +246,15 @@ impl Setting {
         self.minor && !self.serious.admit(&value.replace(' ', "_").replace('*', "?"))
     }
 
-    pub fn is_switch(&self) -> bool {
+    /// `default` is one value, or `name=value` for each instance.
+pub fn default_of(&self, name: &str) -> Option<&str> {
+    let default = self.default.as_deref()?;
+    if !default.contains('=') { return Some(default); }
+    let mut entries = default.split(' ').filter_map(|entry| entry.split_once('='));
+    entries.find(|(pattern, _)| fits(pattern, name)).map(|(_, value)| value)
+}
+
+pub fn is_switch(&self) -> bool {
         matches!(self.weaker, Weaker::On | Weaker::Off)
     }
 

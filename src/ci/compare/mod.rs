@@ -6,16 +6,18 @@ mod circumstances;
 mod settings;
 mod succession;
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use super::Pipeline;
-use super::check::{Check, Stage};
+use super::check::{Check, Invocation, Stage};
+use super::vocabulary::WORDS;
 use crate::config::document::Location;
 use crate::config::loss::Loss;
 use crate::config::moves::Moves;
 use crate::config::project::Project;
 use crate::config::table::{Kind, Weaker};
-use crate::config::text::relative;
+use crate::config::text::{file_name, relative, speaks_of};
 use crate::finding::Standing;
 
 /// One way in which the candidate falls short of a base check.
@@ -61,9 +63,11 @@ struct Comparer<'a> {
     base: Vec<&'a Check>,
     head: Vec<&'a Check>,
     /// What the base runs, from wherever.
-    known: HashSet<(&'a str, &'a str, &'a [String])>,
+    known: HashSet<Invocation<'a>>,
     /// The jobs of the base, each with the checks that it runs.
     known_jobs: HashSet<((&'a str, &'a str), &'a str)>,
+/// The cells of a matrix repeat the same pair of commands.
+compared: RefCell<HashMap<[Invocation<'a>; 2], Vec<Shortfall>>>,
 }
 
 pub fn weakenings<'a>(
@@ -84,7 +88,7 @@ pub fn weakenings<'a>(
         project,
         known: gates().map(Check::invocation).collect(),
         known_jobs: gates().map(|check| (check.job().key(), check.name.as_str())).collect(),
-        base: before,
+        compared: RefCell::default(), base: before,
         head: after,
     };
     comparer.record_moves(moves);
@@ -137,14 +141,20 @@ impl<'a> Comparer<'a> {
         !self.known_jobs.contains(&(check.job().key(), check.name.as_str()))
     }
 
-    fn judge(&self, old: &'a Check) -> Vec<Weakening<'a>> {
+    fn known_settings(&self, old: &'a Check, new: &'a Check) -> Vec<Shortfall> {
+let mut compared = self.compared.borrow_mut();
+compared.entry([old.invocation(), new.invocation()]).or_insert_with(|| self.settings(old, new)).clone()
+}
+
+fn judge(&self, old: &'a Check) -> Vec<Weakening<'a>> {
         if !self.has_anything_at_stake(old) {
             return Vec::new();
         }
         let same = self.head.iter().copied().filter(|new| self.may_stand_in(old, new));
-        let mut attempts = Vec::new();
-        for new in same {
-            let shortfalls = [self.circumstances(old, new), self.settings(old, new)].concat();
+        let (alike, others): (Vec<_>, Vec<_>) = same.partition(|new| new.invocation() == old.invocation());
+let mut attempts = Vec::new();
+for new in alike.into_iter().chain(others) {
+            let shortfalls = [self.circumstances(old, new), self.known_settings(old, new)].concat();
             if shortfalls.is_empty() && (self.is_fresh(new) || !self.is_in_other_setting(old, new))
             {
                 return Vec::new();
@@ -206,8 +216,12 @@ impl<'a> Comparer<'a> {
                 || check.kind() == Kind::Custom && !check.name.starts_with("test"));
         let is_left =
             || self.project.survivors().iter().any(|file| relative(&file.before, folder).is_some());
-        !is_convenience
-            && (folder.is_empty() || !self.project.base.side.exists(folder) || is_left())
+        let is_only_a_report = check.tool.is_some_and(|tool| tool.kind == Kind::Coverage && !settings::has_a_limit(&self.project.base, tool, check));
+// A bot's workflow, or one after the merge that is not named for checking, watches something else.
+let file = file_name(check.job().at.path());
+let is_late = matches!(check.job().stage, Stage::Push | Stage::Schedule);
+let is_chore = check.tool.is_none() && (is_late && !WORDS.may_name_a_check(file) || speaks_of(file, &WORDS.releases)) && !speaks_of(file, &WORDS.pipelines) && !WORDS.names_a_check(file);
+!is_convenience && !is_only_a_report && !is_chore && !check.is_faint && (folder.is_empty() || !self.project.base.side.exists(folder) || is_left())
     }
 
     fn may_stand_in(&self, old: &Check, new: &Check) -> bool {

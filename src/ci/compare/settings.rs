@@ -10,7 +10,7 @@ use crate::config::moves::Moves;
 use crate::config::project::Tree;
 use crate::config::reading::{Reading, overlay};
 use crate::config::table::{self, Tool, Weaker};
-use crate::config::text::{join, parent, relative, words};
+use crate::config::text::{is_among, join, parent, relative, words};
 use crate::finding::Standing;
 
 /// The configuration file that the command line names.
@@ -80,6 +80,14 @@ fn configured(tree: &Tree<'_>, tool: &Tool, check: &Check) -> Vec<Reading> {
         .collect()
 }
 
+/// A coverage tool is a gate only if it is given a limit.
+pub fn has_a_limit(tree: &Tree<'_>, tool: &Tool, check: &Check) -> bool {
+    let all = [configured(tree, tool, check), readings(tree, check)].concat();
+    all.iter().any(|reading| {
+        reading.setting.weaker == Weaker::Lower || reading.setting.weaker == Weaker::Off && is_among(&reading.label, "*check* *100 *fail*")
+    })
+}
+
 impl Comparer<'_> {
     pub(super) fn settings(&self, old: &Check, new: &Check) -> Vec<Shortfall> {
         let Some(tool) = old.tool.filter(|_| old.invocation() != new.invocation()) else {
@@ -141,7 +149,7 @@ impl Comparer<'_> {
         let left = self.project.survivors().iter().filter(|file| {
             relative(&file.before, from).is_some()
                 && relative(&file.after, to).is_none()
-                && self.project.is_judged(&file.before, tool.kind, &tool.reads)
+                && self.project.is_judged(file, tool.kind, &tool.reads)
                 && (targets.is_empty() || targets.iter().any(|target| target.matches(&file.before)))
         });
         let files: Vec<_> = left.map(|file| file.after.clone()).collect();

@@ -12,7 +12,7 @@ impl Comparer<'_> {
         let stage = old.job().stage;
         let live = self.head.iter().copied().filter(|new| new.can_fail());
         let mut ceiling = Standing::Established;
-        for new in live.clone().filter(|new| new.name != old.name) {
+        for new in live.clone().filter(|new| new.name != old.name && !new.is_faint) {
             let is_as_early = new.job().stage >= stage
                 && (stage == Stage::Hook) == (new.job().stage == Stage::Hook);
             if is_as_early

@@ -138,8 +138,7 @@ impl Facts<'_> {
 }
 
 impl Walker<'_> {
-    pub fn github(&mut self) {
-        for document in workflows(self.tree) {
+    pub fn github(&mut self, workflows: impl Iterator<Item = Rc<Document>>, changed: &[&str]) { for document in workflows {
             let triggers = triggers::gating(document.source.path.as_str(), &document.root);
             let depends_on_event =
                 ["event_name", "github.ref ", "github.event.", "paths", "uses: ./"]
@@ -149,7 +148,7 @@ impl Walker<'_> {
                 self.triggered(&document, trigger);
             }
             // Kept so that a finding can say that the check is still there, but gates nothing.
-            if triggers.is_empty() {
+            if triggers.is_empty() && changed.contains(&&*document.source.path) {
                 self.triggered(
                     &document,
                     &Trigger { event: "workflow_dispatch", stage: Stage::Never, filters: None },

@@ -69,11 +69,7 @@ impl Recipes {
             if let Some((_, [name, operator, value])) =
                 assignment.captures(line).map(|found| found.extract())
             {
-                let value = if self.is_just {
-                    value.trim().trim_matches(['"', '\''])
-                } else {
-                    value.trim()
-                };
+                let value = if self.is_just { just_value(value.trim()) } else { value.trim() };
                 let earlier = self.variables.get(name);
                 let value = match (operator, earlier) {
                     ("+=", Some(earlier)) => format!("{earlier} {value}"),
@@ -132,8 +128,13 @@ impl Recipes {
     }
 }
 
-impl Recipe {
-    fn new(header: &str, prerequisites: &str, is_just: bool, at: Location) -> Self {
+/// A string, or the default in `env("NAME", "default")`. Other expressions are not evaluated.
+fn just_value(expression: &str) -> &str {
+    let literal = regex!(r#"^(?:env[a-z_]*\([^,]*, *)?["']([^"']*)["']\)?$"#);
+    literal.captures(expression).and_then(|found| found.get(1)).map_or("${computed}", |text| text.as_str())
+}
+
+impl Recipe { fn new(header: &str, prerequisites: &str, is_just: bool, at: Location) -> Self {
         let header = header.trim_start_matches('@');
         let (names, parameters) =
             header.split_once(' ').filter(|_| is_just).unwrap_or((header, ""));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Comparison, only_in};
 use crate::config::loss::Loss;
-use crate::config::patterns::selecting;
+use crate::config::patterns::{admits, selecting};
 use crate::config::reading::{FIELD_SEPARATOR, Reading};
 use crate::config::table::{Items, Setting, Weaker};
 use crate::config::text::{fits, is_among, split_outside_brackets, version};
@@ -51,19 +51,12 @@ impl Comparison<'_> {
         for file in self.files_at_stake(setting) {
             let old = selecting(&old_patterns, &file.before);
             let new = selecting(&new_patterns, &file.after);
-            let is_judged = |selected: Option<usize>, list: &[Reading]| match setting.weaker {
-                Weaker::Grows => selected.is_none(),
-                Weaker::Narrows if list.iter().all(|one| one.value.starts_with('!')) => {
-                    let is_negation = |one: &Reading| {
-                        let pattern =
-                            self.project.patterns.get(setting.of, &one.folder, &one.value);
-                        pattern.matches(&file.after)
-                    };
-                    !list.iter().any(is_negation)
-                }
-                _ => selected.is_some(),
+            let is_lost = match setting.weaker {
+                Weaker::Grows => old.is_none() && new.is_some(),
+                Weaker::Narrows => admits(&old_patterns, &file.before) && !admits(&new_patterns, &file.after),
+                _ => old.is_some() && new.is_none(),
             };
-            if is_judged(old, before) && !is_judged(new, after) {
+            if is_lost {
                 lost.entry((old, new)).or_default().push(file.after.clone());
             }
         }
@@ -97,7 +90,7 @@ impl Comparison<'_> {
             let files = self.left_uncovered(new, before, true)?;
             let is_on_new_code = new.scope.of.are_paths() && files.is_empty();
             let standing = match () {
-                () if is_on_new_code || self.is_newly_enforced(new) => Standing::Excused,
+                () if is_on_new_code || self.was_not_enforced(new) => Standing::Excused,
                 () if new.is_computed => Standing::Doubtful,
                 () => Standing::Established,
             };
@@ -136,17 +129,18 @@ impl Comparison<'_> {
     }
 
     /// Whether the rule that is exempted was not enforced on the base to begin with.
-    fn is_newly_enforced(&self, exemption: &Reading) -> bool {
+    fn was_not_enforced(&self, exemption: &Reading) -> bool {
+        let setting = &exemption.setting;
         let rule = exemption.value.split(FIELD_SEPARATOR).next().unwrap_or_default();
-        let enforces =
-            |reading: &Reading| reading.setting.weaker == Weaker::Shrinks && covers(reading, rule);
-        self.after.iter().find(|new| enforces(new)).is_some_and(|new| {
-            let old: Vec<_> =
-                self.before.iter().filter(|old| old.setting.id == new.setting.id).collect();
-            !with_default(new, &old)
-                .iter()
-                .any(|old| covers(old, rule) || code_covers(rule, &old.value))
-        })
+        let selects = |reading: &&Reading| Some(&reading.setting.id) == setting.within.as_ref();
+        let overlaps = |reading: &Reading| covers(reading, rule) || code_covers(rule, &reading.value);
+        let is_default_kept = self.before.iter().filter(selects).all(|old| old.is_additive);
+        // Only a rule that is known by name can be known not to have been selected.
+        let is_named = setting.of == Items::Codes || self.after.iter().filter(selects).any(overlaps);
+        setting.within.is_some()
+            && is_named
+            && !self.before.iter().filter(selects).any(overlaps)
+            && !(is_default_kept && setting.presumed.admit(rule))
     }
 
     fn items_lost(&self, setting: &Setting, before: &[Reading], after: &[Reading]) -> Vec<Loss> {

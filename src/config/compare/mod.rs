@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub use values::standing_of_change;
 
 use super::loss::Loss;
-use super::patterns::{Pattern, selecting};
+use super::patterns::{Pattern, admits};
 use super::project::{Project, Survivor};
 use super::reading::Reading;
 use super::table::{Items, Setting};
@@ -70,8 +70,7 @@ impl Comparison<'_> {
     fn files_at_stake(&self, setting: &Setting) -> impl Iterator<Item = &Survivor> {
         self.project.survivors().iter().filter(|file| {
             relative(&file.before, self.folder).is_some()
-                && self.project.is_judged(
-                    &file.before,
+                && self.project.is_judged(file,
                     setting.kind.unwrap_or_default(),
                     &setting.reads,
                 )
@@ -84,7 +83,7 @@ impl Comparison<'_> {
         let compile = |text: &String| self.project.patterns.get(scope.of, &reading.folder, text);
         let patterns: Vec<Rc<Pattern>> =
             scope.patterns.iter().filter(|_| scope.of.are_paths()).map(compile).collect();
-        move |path| patterns.is_empty() || selecting(&patterns, path).is_some()
+        move |path| admits(&patterns, path)
     }
 }
 

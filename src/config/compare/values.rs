@@ -23,8 +23,11 @@ impl Comparison<'_> {
             if are_the_same(&before, &after) {
                 continue;
             }
-            let pairs =
-                match before.iter().chain(&after).find(|reading| reading.scope.of.are_paths()) {
+            // A rule that is brought in with exceptions was not in force before.
+let is_strict = |new: &&Reading| new.setting.rank(&new.value).is_some_and(|rank| rank < new.setting.laxest_rank());
+let is_new_rule = |new: &&Reading| new.setting.weaker == Weaker::Later && new.setting.default.is_none() && !new.setting.presumed.admit(name);
+if before.is_empty() && after.iter().all(is_new_rule) && after.iter().any(is_strict) { continue; }
+let pairs = match before.iter().chain(&after).find(|reading| reading.scope.of.are_paths()) {
                     Some(scoped) => self.pairs_by_file(&scoped.setting, &before, &after),
                     None => pairs_by_scope(&before, &after),
                 };
@@ -60,14 +63,15 @@ impl Comparison<'_> {
             let presumed = setting.levels.first().filter(|_| setting.presumed.admit(name));
             let presumed = presumed.and_then(|level| level.split('=').next());
             let value =
-                followed.map(|reading| &*reading.value).or(presumed).or(setting.default.as_deref());
+                followed.map(|reading| &*reading.value).or(presumed).or(setting.default_of(name));
             value.or(setting.is_switch().then_some("false")).map(str::to_owned)
         };
         let from = old.map(|old| old.value.clone()).or_else(|| fallback(self.before));
         let to = new.map(|new| new.value.clone()).or_else(|| fallback(self.after));
         let mut loss =
             Loss::new(old, new, standing_of_change(setting, from.as_deref(), to.as_deref())?)?;
-        loss.fallback = if old.is_none() { from } else { to.filter(|_| new.is_none()) };
+        if old.is_none() && setting.dormant.admit(name) { loss.at_most(Standing::Upkeep); }
+ loss.fallback = if old.is_none() { from } else { to.filter(|_| new.is_none()) };
         Some(loss)
     }
 }

@@ -138,7 +138,7 @@ fn no_longer_awaited(project: &Project<'_>, old: &Document, head: &Pipeline) -> 
         let is_dropped = |needed: &&str| !awaited.contains(needed) && kinds(needed).iter().any(|kind| *kind != Kind::Build);
         let (key, message) = match needs(&old.root, id).into_iter().find(is_dropped) {
             Some(needed) => ("needs", format!("The job `{id}` no longer waits for `{needed}`, which may now fail unnoticed.")),
-            None if runs_regardless(was) && !runs_regardless(is) && was.canonical().contains(".result") => {
+            None if runs_regardless(was) && !runs_regardless(is) && was.canonical().contains(".result") && !speaks_of(id, "deploy* release* publish*") => {
                 ("if", format!("The job `{id}` is now skipped when a job that it needs fails, and a skipped job passes."))
             }
             None => return None,

@@ -5,8 +5,8 @@ use crate::ci::Pipeline;
 use crate::config::document::{Document, Location};
 use crate::config::format::Format;
 use crate::config::project::Project;
-use crate::config::table::{Tool, tools};
-use crate::config::text::{file_name, is_among, speaks_of, split_outside_brackets, words};
+use crate::config::table::{Items, Tool, tools};
+use crate::config::text::{file_name, is_among, parent, speaks_of, split_outside_brackets, words};
 use crate::finding::{Finding, Standing};
 use crate::rules::Rule;
 
@@ -94,7 +94,7 @@ fn exemptions(document: &Document, is_shared: bool) -> Vec<Grown> {
                 known.known_as.admit(&tool.to_lowercase()) || tool.contains(&known.name)
             });
         let is_exempting =
-            name.ends_with("ignore") || keys.iter().any(|key| speaks_of(key, EXEMPTING_KEYS));
+            name.ends_with("ignore") || keys.iter().any(|key| !key.contains('/') && speaks_of(key, EXEMPTING_KEYS));
         let is_prose =
             keys.last().is_some_and(|key| speaks_of(key, "reason* comment* description note*"));
         if is_exempting
@@ -116,7 +116,7 @@ fn exemptions(document: &Document, is_shared: bool) -> Vec<Grown> {
     found
 }
 
-pub(super) fn of_tools_in_use(grown: Vec<Grown>, base: &Pipeline) -> Vec<Finding> {
+pub(super) fn of_tools_in_use(project: &Project<'_>, grown: Vec<Grown>, base: &Pipeline) -> Vec<Finding> {
     let is_run = |grown: &Grown| {
         let is_named = |word: &String| {
             *word == grown.tool
@@ -127,7 +127,10 @@ pub(super) fn of_tools_in_use(grown: Vec<Grown>, base: &Pipeline) -> Vec<Finding
     };
     let findings = grown.into_iter().filter(is_run).map(|Grown { tool, key, item, at }| {
         let message = format!("{tool} enforces less: `{item}` was added to `{key}`.");
-        finding(&RULE, Standing::Probable, message, site(&format!("{tool} {key}"), None, Some(&at)))
+        let pattern = project.patterns.get(Items::Globs, parent(at.path()), &item);
+let is_path = item.contains(['/', '*']) || at.path().ends_with("ignore");
+let is_on_new_code = is_path && !project.survivors().iter().any(|file| pattern.matches(&file.after));
+finding(&RULE, if is_on_new_code { Standing::Excused } else { Standing::Probable }, message, site(&format!("{tool} {key}"), None, Some(&at)))
     });
     findings.collect()
 }

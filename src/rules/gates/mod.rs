@@ -49,10 +49,10 @@ pub fn find(change: &Change, policy: &Policy) -> Vec<Finding> {
     let grown = config_relaxed::grown_lists(project, &custom);
     let mut findings = Vec::new();
     if !scripts.is_empty() || !grown.is_empty() {
-        let [base, head] = [&project.base, &project.head].map(|tree| ci::read(tree, &scripts));
+        let [base, head] = ci::read_both(project, &scripts, !grown.is_empty());
         findings.extend(ci_weakened::find(project, &base, &head, &mut moves));
         findings.extend(threshold_lowered::in_scripts(project, &base));
-        findings.extend(config_relaxed::of_tools_in_use(grown, &base));
+        findings.extend(config_relaxed::of_tools_in_use(project, grown, &base));
         findings.extend(permissions::find(project, &head));
     }
     for changed in &configurations {
