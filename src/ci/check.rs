@@ -89,7 +89,7 @@ pub struct Context {
     /// Why a failure here fails nothing.
     pub lapse: Option<Cause>,
     /// Why some failures here fail nothing: it is retried, or one status is accepted.
-pub retry: Option<Cause>,
+    pub retry: Option<Cause>,
     /// Conditions that all must hold, and whose truth is not known.
     pub guards: Vec<Cause>,
     pub filters: Vec<Rc<PathFilter>>,
@@ -147,8 +147,8 @@ pub struct Check {
     /// For a check with no table: the program that it runs, if the repository holds it.
     pub program: Option<Arc<str>>,
     /// It has the name of a check and does some work, but nothing shows that it judges anything.
-pub is_faint: bool,
-pub context: Context,
+    pub is_faint: bool,
+    pub context: Context,
 }
 
 /// A check's name, folder and arguments.

@@ -33,8 +33,11 @@ impl Walker<'_> {
         }
         let words = &words[unwrapped.start..];
         let Some((program, arguments)) = words.split_first() else { return };
-        if context.job.stage != Stage::Never && !words.iter().any(|word| is_among(word, "build deploy serve publish generate")) {
-self.pipeline.words.extend(words.iter().map(|word| file_name(word).to_owned())); }
+        if context.job.stage != Stage::Never
+            && !words.iter().any(|word| is_among(word, "build deploy serve publish generate"))
+        {
+            self.pipeline.words.extend(words.iter().map(|word| file_name(word).to_owned()));
+        }
         self.pipeline.files.extend(context.trail.iter().map(|at| at.path().to_owned()));
         let name = program_name(program);
         if self.task(name, arguments, &context)
@@ -117,10 +120,11 @@ self.pipeline.words.extend(words.iter().map(|word| file_name(word).to_owned()));
         let Some(at) = self.find_file(&words[start], context) else { return false };
         let shebang =
             at.source.text.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
-        if !has_shell
-            && extension(at.path()) != "sh"
-            && !shebang.split([' ', '/']).any(wrapper::is_shell)
-        {
+        // The shell itself runs a text file that names no interpreter.
+        let is_plain = shebang.is_empty()
+            && matches!(extension(at.path()), "" | "sh")
+            && !at.source.text.contains('\0');
+        if !has_shell && !is_plain && !shebang.split([' ', '/']).any(wrapper::is_shell) {
             return false;
         }
         let mut options = Options::default();
@@ -162,7 +166,8 @@ self.pipeline.words.extend(words.iter().map(|word| file_name(word).to_owned()));
             tool: Some(tool),
             name: tool.name.clone(),
             arguments,
-            program: None, is_faint: false,
+            program: None,
+            is_faint: false,
             context,
         });
     }

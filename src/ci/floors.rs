@@ -116,7 +116,11 @@ fn leads_to_failure<'a>(mut lines: impl Iterator<Item = &'a str>) -> Option<bool
 }
 
 /// Each limit of `before` that `after` loosens, paired in order among those of one subject.
-pub fn loosened<'a>(before: &'a [Limit], after: &'a [Limit]) -> Vec<(&'a Limit, &'a Limit)> {
+/// A floor on coverage that is gone has no partner.
+pub fn loosened<'a>(
+    before: &'a [Limit],
+    after: &'a [Limit],
+) -> Vec<(&'a Limit, Option<&'a Limit>)> {
     let unmatched = |these: &'a [Limit], those: &'a [Limit]| {
         let mut rest: Vec<_> = those.iter().collect();
         let is_unmatched = |limit: &&Limit| {
@@ -131,12 +135,16 @@ pub fn loosened<'a>(before: &'a [Limit], after: &'a [Limit]) -> Vec<(&'a Limit, 
     let pairs = unmatched(before, after).into_iter().filter_map(|old| {
         let is_alike = |new: &&Limit| new.is_floor == old.is_floor;
         let same = fresh.iter().position(|new| is_alike(new) && new.subject == old.subject);
-        let at = same.or_else(|| fresh.iter().position(is_alike).filter(|_| old.is_floor))?;
-        Some((old, fresh.remove(at)))
+        let at = same.or_else(|| fresh.iter().position(is_alike).filter(|_| old.is_floor));
+        let Some(new) = at.map(|at| fresh.remove(at)) else {
+            let is_kept = after.iter().any(|new| {
+                new.is_floor && new.value >= old.value && speaks_of(&new.subject, "cov coverage")
+            });
+            return (old.is_floor && !is_kept && speaks_of(&old.subject, "cov coverage"))
+                .then_some((old, None));
+        };
+        let is_looser = if old.is_floor { new.value < old.value } else { new.value > old.value };
+        is_looser.then_some((old, Some(new)))
     });
-    pairs
-        .filter(
-            |(old, new)| if old.is_floor { new.value < old.value } else { new.value > old.value },
-        )
-        .collect()
+    pairs.collect()
 }

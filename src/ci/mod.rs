@@ -62,11 +62,16 @@ pub fn holds_commands(project: &Project<'_>, path: &str) -> bool {
 /// commands. Unless `in_full`, workflows that lose nothing are all that is read.
 pub fn read_both(project: &Project<'_>, changed: &[&str], in_full: bool) -> [Pipeline; 2] {
     let trees = [&project.base, &project.head];
-    let is_called = |path: &str| project.base.side.text(path).is_some_and(|text| text.contains("workflow_call"));
+    let is_called = |path: &str| {
+        project.base.side.text(path).is_some_and(|text| text.contains("workflow_call"))
+    };
     if !in_full && changed.iter().all(|path| github::is_workflow(path) && !is_called(path)) {
         let [base, head] = trees.map(|tree| {
             let mut walker = Walker::new(tree);
-            walker.github(changed.iter().filter_map(|path| tree.document(path, Format::Yaml)), changed);
+            walker.github(
+                changed.iter().filter_map(|path| tree.document(path, Format::Yaml)),
+                changed,
+            );
             walker.pipeline
         });
         if compare::weakenings(project, &base, &head, &mut Moves::default()).is_empty() {

@@ -196,10 +196,12 @@ impl Shell<'_, '_> {
             if let Some(why) = self.hidden_by(statement, index, is_tail) {
                 inner.lapse(why, &at);
             }
-            if statement.rest.get(index).is_some_and(|(connector, next)| *connector == Connector::Or && tests_the_status(next)) {
-inner.retry = Some(Cause::new("passes on an exit status other than 0", &at));
-}
-let is_skipped = truth == Some(is_alternative);
+            if statement.rest.get(index).is_some_and(|(connector, next)| {
+                *connector == Connector::Or && tests_the_status(next)
+            }) {
+                inner.retry = Some(Cause::new("passes on an exit status other than 0", &at));
+            }
+            let is_skipped = truth == Some(is_alternative);
             let is_uncertain = inner.guards.len() > context.guards.len() || is_alternative;
             self.uncertainty += usize::from(is_uncertain);
             if pipeline.commands.iter().any(status::is_successful_exit)
@@ -236,7 +238,9 @@ let is_skipped = truth == Some(is_alternative);
         if let Some((_, first)) = alternatives.first() {
             let passes_it_on =
                 later.iter().any(|(_, pipeline)| {
-                    pipeline_has(pipeline, is_failure) || tests_the_status(pipeline) || pipeline_has(pipeline, records) && self.can_fail_after(offset)
+                    pipeline_has(pipeline, is_failure)
+                        || tests_the_status(pipeline)
+                        || pipeline_has(pipeline, records) && self.can_fail_after(offset)
                 }) || first.commands.iter().any(|command| self.text.quote(&command.span) == "exit");
             let handler =
                 first.commands.first().map_or("", |command| self.text.quote(&command.span));

@@ -59,7 +59,9 @@ pub fn reads_status(statement: &Statement) -> bool {
 }
 
 pub fn mentions_status(command: &Command) -> bool {
-    let mentions = |text: &str| ["$?", "PIPESTATUS", "$!", "LASTEXITCODE"].iter().any(|name| text.contains(name));
+    let mentions = |text: &str| {
+        ["$?", "PIPESTATUS", "$!", "LASTEXITCODE"].iter().any(|name| text.contains(name))
+    };
     simple(command).is_some_and(|simple| {
         let values = simple.assignments.iter().flat_map(|assignment| &assignment.values);
         values.chain(&simple.words).any(|word| mentions(&word.text))

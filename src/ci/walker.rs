@@ -68,16 +68,27 @@ impl<'a> Walker<'a> {
         let (checks, work) = (self.pipeline.checks.len(), self.work.len());
         follow(self);
         let mut found = self.pipeline.checks.iter().skip(checks);
-        if found.any(|check| check.kind() != Kind::Build && !check.is_faint) || !WORDS.may_name_a_check(name) {
+        if found.any(|check| check.kind() != Kind::Build && !check.is_faint)
+            || !WORDS.may_name_a_check(name)
+        {
             return;
         }
         let is_certain = WORDS.names_a_check(name);
         let is_faint = |work: &Work| !is_certain && !work.is_inspection;
-        let rank = |work: &&Work| (is_faint(work), work.context.lapse.is_some(), work.context.guards.len());
+        let rank = |work: &&Work| {
+            (is_faint(work), work.context.lapse.is_some(), work.context.guards.len())
+        };
         if let Some(work) = self.work.iter().skip(work).rev().min_by_key(rank) {
             let (is_faint, name) = (is_faint(work), name.to_owned());
             let Work { words: arguments, program, context, .. } = work.clone();
-            self.pipeline.checks.push(Check { tool: None, name, arguments, program, is_faint, context });
+            self.pipeline.checks.push(Check {
+                tool: None,
+                name,
+                arguments,
+                program,
+                is_faint,
+                context,
+            });
         }
     }
 

@@ -51,8 +51,10 @@ pub fn compare<'t>(
                 after: &after.readings,
             };
             let mut losses = comparison.losses();
- losses.retain_mut(|loss| is_left_to_nobody(project, tool, &new.folder, loss));
- if new.variant.as_ref().is_some_and(|path| tool.minor_files.admit(path)) { losses.iter_mut().for_each(|loss| loss.at_most(Standing::Upkeep)); }
+            losses.retain_mut(|loss| is_left_to_nobody(project, tool, &new.folder, loss));
+            if new.variant.as_ref().is_some_and(|path| tool.minor_files.admit(path)) {
+                losses.iter_mut().for_each(|loss| loss.at_most(Standing::Upkeep));
+            }
             moves.record(&comparison);
             all.push(Changed {
                 tool,
@@ -82,16 +84,22 @@ pub fn compare<'t>(
 
 /// Drops the files that a configuration further down takes over. False if none are left.
 fn is_left_to_nobody(project: &Project<'_>, tool: &Tool, folder: &str, loss: &mut Loss) -> bool {
-    if loss.files.is_empty() || !loss.setting().of.are_paths() || tool.nesting == Nesting::Separate && tool.kind != Kind::Test {
+    if loss.files.is_empty()
+        || !loss.setting().of.are_paths()
+        || tool.nesting == Nesting::Separate && tool.kind != Kind::Test
+    {
         return true;
     }
     let mut known = HashMap::new();
     loss.files.retain(|file| {
-        let mut below = ancestors(parent(file)).take_while(|inner| *inner != folder && !inner.is_empty());
-        !below.any(|inner| *known.entry(inner.to_owned()).or_insert_with(|| {
-            let unit = Unit { folder: inner.to_owned(), variant: None };
-            !tool.configuration(&project.head, &unit).files.is_empty()
-        }))
+        let mut below =
+            ancestors(parent(file)).take_while(|inner| *inner != folder && !inner.is_empty());
+        !below.any(|inner| {
+            *known.entry(inner.to_owned()).or_insert_with(|| {
+                let unit = Unit { folder: inner.to_owned(), variant: None };
+                !tool.configuration(&project.head, &unit).files.is_empty()
+            })
+        })
     });
     !loss.files.is_empty()
 }

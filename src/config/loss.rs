@@ -36,6 +36,10 @@ impl Loss {
         })
     }
 
+    pub fn affecting(self, files: Vec<String>) -> Self {
+        Self { files, ..self }
+    }
+
     /// The candidate's reading, or else the base's.
     pub fn reading(&self) -> &Reading {
         &self.reading

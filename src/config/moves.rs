@@ -3,7 +3,8 @@
 use super::compare::{Comparison, standing_of_change};
 use super::loss::Loss;
 use super::reading::Reading;
-use super::text::join;
+use super::table::Weaker;
+use super::text::{join, number};
 
 /// Every reading that appeared or went, anywhere in the change.
 #[derive(Debug, Default)]
@@ -18,6 +19,13 @@ impl Moves {
         self.gone.extend(comparison.gone().cloned());
     }
 
+    /// Whether a floor of at least this height has appeared.
+    pub fn has_floor(&self, height: f64) -> bool {
+        self.fresh
+            .iter()
+            .any(|new| new.setting.weaker == Weaker::Lower && number(&new.value) >= Some(height))
+    }
+
     pub fn explain(&self, loss: &Loss) -> bool {
         let written = |reading: &&Reading| reading.at.is_some();
         match (loss.before.as_ref().filter(written), loss.after.as_ref().filter(written)) {
@@ -30,9 +38,19 @@ impl Moves {
 
 fn carries_over(old: &Reading, new: &Reading) -> bool {
     let setting = &old.setting;
+    // `-D clippy::todo` on the command line is `todo = "deny"` in a table of levels.
+    let rule = old.value.rsplit(':').next().filter(|_| setting.weaker == Weaker::Shrinks);
+    if rule.is_some()
+        && rule == new.name.rsplit(' ').next()
+        && new.setting.rank(&new.value) == Some(0)
+    {
+        return true;
+    }
     // Two tools name the parts of one setting differently: `lines` here, `fail_under` there.
-    let is_same_part = old.name == new.name || setting.tool != new.setting.tool;
-    if setting.id != new.setting.id || !is_same_part || old.scope != new.scope {
+    let is_same_part = old.name == new.name && old.scope == new.scope
+        || setting.tool != new.setting.tool
+            && (old.name == new.name || old.name.is_empty() || new.name.is_empty());
+    if setting.id != new.setting.id || !is_same_part {
         return false;
     }
     if !setting.weaker.is_list() {

@@ -81,11 +81,12 @@ fn compile(of: Items, folder: &str, written: &str) -> Pattern {
             regex(&format!(r"(^|/){path}(/|\.pyi?$)"))
         }
         Items::Classes => {
-let name = text.trim_end_matches(".*").trim_end_matches(".class").trim_end_matches(".java");
-let name = name.split(['$', '#']).next().unwrap_or_default().replace('.', "/");
-regex(&format!(r"(^|/){}(\.[a-z]+$|/)", translate(&name, 0)))
-}
-_ if text.contains("${") => Matcher::Anything,
+            let name =
+                text.trim_end_matches(".*").trim_end_matches(".class").trim_end_matches(".java");
+            let name = name.split(['$', '#']).next().unwrap_or_default().replace('.', "/");
+            regex(&format!(r"(^|/){}(\.[a-z]+$|/)", translate(&name, 0)))
+        }
+        _ if text.contains("${") => Matcher::Anything,
         _ => glob(text),
     };
     Pattern { matcher, is_negated, folder: folder.to_owned() }
@@ -98,8 +99,8 @@ fn regex(source: &str) -> Matcher {
 fn glob(written: &str) -> Matcher {
     let written = written.replace('\\', "/");
     // zizmor writes `file:line:column`.
-let written = written.split(':').next().unwrap_or_default();
-// Go writes a folder and all below it as `folder/...`.
+    let written = written.split(':').next().unwrap_or_default();
+    // Go writes a folder and all below it as `folder/...`.
     let text = written.trim_end_matches("...").trim_end_matches('/');
     let is_anchored = text.contains('/') && !text.starts_with("*/") || matches!(text, "." | "");
     let text = text.trim_start_matches("./").trim_start_matches('/');

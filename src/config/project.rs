@@ -109,7 +109,7 @@ impl<'a> Tree<'a> {
 pub struct Survivor {
     pub before: String,
     pub after: String,
- role: OnceCell<Role>,
+    role: OnceCell<Role>,
 }
 
 pub struct Project<'a> {
@@ -169,22 +169,30 @@ impl<'a> Project<'a> {
                 let after = fates
                     .get(before)
                     .map_or(Some(before), |after| after.map(|after| &after.path))?;
-                Some(Survivor { before: before.clone(), after: after.clone(), role: OnceCell::new() })
+                Some(Survivor {
+                    before: before.clone(),
+                    after: after.clone(),
+                    role: OnceCell::new(),
+                })
             });
             survivors.collect()
         })
     }
 
-    pub fn role(&self, file: &Survivor) -> Role { *file.role.get_or_init(|| self.roles.of(&file.before)) }
+    pub fn role(&self, file: &Survivor) -> Role {
+        *file.role.get_or_init(|| self.roles.of(&file.before))
+    }
 
-/// Whether a check of this kind, which reads these extensions, has anything to say on the file.
+    /// Whether a check of this kind, which reads these extensions, has anything to say on the file.
     pub fn is_judged(&self, file: &Survivor, kind: Kind, reads: &Words) -> bool {
- let path = &file.before;
+        let path = &file.before;
         if !reads.is_empty() && !reads.admit(extension(path)) {
             return false;
         }
-        if !matches!(kind, Kind::Test | Kind::Coverage) { return true; }
- match (kind, self.role(file)) {
+        if !matches!(kind, Kind::Test | Kind::Coverage) {
+            return true;
+        }
+        match (kind, self.role(file)) {
             (Kind::Test, Role::Test) => !speaks_of(parent(path), "fixture*"),
             // Only JavaScript and Rust runners take any file of a test folder for a test.
             (Kind::Test, Role::TestSupport) => {

@@ -62,7 +62,9 @@ impl Reading {
             Items::Regexes | Items::Commands => &[],
             Items::Conditions => &[" and ", "&&", "&", "\n"],
             Items::Choices => &["|", ",", " or "],
-            Items::Globs | Items::Modules | Items::Classes | Items::Names | Items::Presets => &[",", "\n", ";"],
+            Items::Globs | Items::Modules | Items::Classes | Items::Names | Items::Presets => {
+                &[",", "\n", ";"]
+            }
             Items::Codes | Items::Versions => &[",", "\n", ";", " "],
         };
         let items = split_outside_brackets(text, separators);

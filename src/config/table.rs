@@ -100,7 +100,7 @@ pub struct Tool {
     pub known_as: Words,
     pub files: Words,
     pub minor_files: Words,
-pub format: Option<Format>,
+    pub format: Option<Format>,
     pub reads_every_file: bool,
     pub nesting: Nesting,
     pub inherits_into_variants: bool,
@@ -191,6 +191,8 @@ pub enum Items {
     Conditions,
     /// The parts of a test filter, of which one must hold.
     Choices,
+    /// Versions or features, of which a new one takes the place of one that went.
+    #[serde(alias = "features")]
     Versions,
     /// Commands, where one for another is an edit and not a loss.
     Commands,
@@ -200,8 +202,8 @@ pub enum Items {
     Regexes,
     /// Python modules.
     Modules,
-/// Java classes, by their source or class files.
-Classes,
+    /// Java classes, by their source or class files.
+    Classes,
 }
 
 impl Items {
@@ -223,8 +225,8 @@ pub struct Setting {
     pub default: Option<String>,
     pub follows: Option<String>,
     pub presumed: Words,
-pub dormant: Words,
-pub within: Option<String>,
+    pub dormant: Words,
+    pub within: Option<String>,
     pub of: Items,
     pub fields: Words,
     pub only: Words,
@@ -247,14 +249,16 @@ impl Setting {
     }
 
     /// `default` is one value, or `name=value` for each instance.
-pub fn default_of(&self, name: &str) -> Option<&str> {
-    let default = self.default.as_deref()?;
-    if !default.contains('=') { return Some(default); }
-    let mut entries = default.split(' ').filter_map(|entry| entry.split_once('='));
-    entries.find(|(pattern, _)| fits(pattern, name)).map(|(_, value)| value)
-}
+    pub fn default_of(&self, name: &str) -> Option<&str> {
+        let default = self.default.as_deref()?;
+        if !default.contains('=') {
+            return Some(default);
+        }
+        let mut entries = default.split(' ').filter_map(|entry| entry.split_once('='));
+        entries.find(|(pattern, _)| fits(pattern, name)).map(|(_, value)| value)
+    }
 
-pub fn is_switch(&self) -> bool {
+    pub fn is_switch(&self) -> bool {
         matches!(self.weaker, Weaker::On | Weaker::Off)
     }
 

@@ -133,7 +133,10 @@ pub fn number(text: &str) -> Option<f64> {
 /// The numbers of a version such as `3.12`, `20.x`, `net8.0` or `py311`.
 pub fn version(text: &str) -> Option<Vec<u32>> {
     let numbers = text.trim_start_matches(|c: char| c.is_ascii_alphabetic() || "^~>=-".contains(c));
-    let numbers: Vec<u32> = numbers.split('.').map_while(|part| part.parse().ok()).collect();
+    let numbers: Vec<u32> = numbers
+        .split('.')
+        .map_while(|part| part.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
+        .collect();
     (!numbers.is_empty()).then_some(numbers)
 }
 

@@ -6,6 +6,7 @@ mod approval;
 mod audit;
 mod evidence;
 mod fixtures;
+mod gate_tables;
 mod git_hooks;
 mod loopback;
 mod manual;

@@ -133,14 +133,26 @@ impl Comparer<'_> {
                 && !admitted_after(&file.after)
         });
         let lost: Vec<_> = lost.map(|file| &file.after).collect();
-// Each part of a repository may be given checks of its own.
-let is_peer = |other: &&&Check| other.can_fail() && other.job().stage >= new.job().stage && other.kind() == new.kind() && other.context.folder != new.context.folder && !other.context.folder.is_empty();
-let folders: Vec<_> = self.head.iter().filter(is_peer).map(|other| &other.context.folder).collect();
-let orphan = lost.iter().find(|path| folders.iter().all(|folder| relative(path, folder).is_none()));
-let text = format!("no longer runs for a change to {}", orphan.or(lost.first())?);
+        // Each part of a repository may be given checks of its own.
+        let is_peer = |other: &&&Check| {
+            other.can_fail()
+                && other.job().stage >= new.job().stage
+                && other.kind() == new.kind()
+                && other.context.folder != new.context.folder
+                && !other.context.folder.is_empty()
+        };
+        let folders: Vec<_> =
+            self.head.iter().filter(is_peer).map(|other| &other.context.folder).collect();
+        let orphan =
+            lost.iter().find(|path| folders.iter().all(|folder| relative(path, folder).is_none()));
+        let text = format!("no longer runs for a change to {}", orphan.or(lost.first())?);
         let before = before.last().map(|filter| filter.at.clone());
         // Nothing says what a check with no table reads.
-        let standing = if old.tool.is_some() && orphan.is_some() { Standing::Established } else { Standing::Doubtful };
+        let standing = if old.tool.is_some() && orphan.is_some() {
+            Standing::Established
+        } else {
+            Standing::Doubtful
+        };
         Some(Shortfall { before, ..Shortfall::new(text, Some(&changed.at)) }.at_most(standing))
     }
 

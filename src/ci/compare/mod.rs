@@ -66,8 +66,8 @@ struct Comparer<'a> {
     known: HashSet<Invocation<'a>>,
     /// The jobs of the base, each with the checks that it runs.
     known_jobs: HashSet<((&'a str, &'a str), &'a str)>,
-/// The cells of a matrix repeat the same pair of commands.
-compared: RefCell<HashMap<[Invocation<'a>; 2], Vec<Shortfall>>>,
+    /// The cells of a matrix repeat the same pair of commands.
+    compared: RefCell<HashMap<[Invocation<'a>; 2], Vec<Shortfall>>>,
 }
 
 pub fn weakenings<'a>(
@@ -88,10 +88,11 @@ pub fn weakenings<'a>(
         project,
         known: gates().map(Check::invocation).collect(),
         known_jobs: gates().map(|check| (check.job().key(), check.name.as_str())).collect(),
-        compared: RefCell::default(), base: before,
+        compared: RefCell::default(),
+        base: before,
         head: after,
     };
-    comparer.record_moves(moves);
+
     let changed = comparer
         .base
         .iter()
@@ -112,6 +113,9 @@ pub fn weakenings<'a>(
             .is_none_or(|standing| *standing < one.shortfall.standing)
     });
     found.extend(narrowed.collect::<Vec<_>>());
+    // Only files can explain a flag: other commands have been tried as stand-ins already.
+    found.retain(|one| !one.shortfall.loss.as_ref().is_some_and(|loss| moves.explain(loss)));
+    comparer.record_moves(moves);
     found
 }
 
@@ -142,18 +146,22 @@ impl<'a> Comparer<'a> {
     }
 
     fn known_settings(&self, old: &'a Check, new: &'a Check) -> Vec<Shortfall> {
-let mut compared = self.compared.borrow_mut();
-compared.entry([old.invocation(), new.invocation()]).or_insert_with(|| self.settings(old, new)).clone()
-}
+        let mut compared = self.compared.borrow_mut();
+        compared
+            .entry([old.invocation(), new.invocation()])
+            .or_insert_with(|| self.settings(old, new))
+            .clone()
+    }
 
-fn judge(&self, old: &'a Check) -> Vec<Weakening<'a>> {
+    fn judge(&self, old: &'a Check) -> Vec<Weakening<'a>> {
         if !self.has_anything_at_stake(old) {
             return Vec::new();
         }
         let same = self.head.iter().copied().filter(|new| self.may_stand_in(old, new));
-        let (alike, others): (Vec<_>, Vec<_>) = same.partition(|new| new.invocation() == old.invocation());
-let mut attempts = Vec::new();
-for new in alike.into_iter().chain(others) {
+        let (alike, others): (Vec<_>, Vec<_>) =
+            same.partition(|new| new.invocation() == old.invocation());
+        let mut attempts = Vec::new();
+        for new in alike.into_iter().chain(others) {
             let shortfalls = [self.circumstances(old, new), self.known_settings(old, new)].concat();
             if shortfalls.is_empty() && (self.is_fresh(new) || !self.is_in_other_setting(old, new))
             {
@@ -216,12 +224,21 @@ for new in alike.into_iter().chain(others) {
                 || check.kind() == Kind::Custom && !check.name.starts_with("test"));
         let is_left =
             || self.project.survivors().iter().any(|file| relative(&file.before, folder).is_some());
-        let is_only_a_report = check.tool.is_some_and(|tool| tool.kind == Kind::Coverage && !settings::has_a_limit(&self.project.base, tool, check));
-// A bot's workflow, or one after the merge that is not named for checking, watches something else.
-let file = file_name(check.job().at.path());
-let is_late = matches!(check.job().stage, Stage::Push | Stage::Schedule);
-let is_chore = check.tool.is_none() && (is_late && !WORDS.may_name_a_check(file) || speaks_of(file, &WORDS.releases)) && !speaks_of(file, &WORDS.pipelines) && !WORDS.names_a_check(file);
-!is_convenience && !is_only_a_report && !is_chore && !check.is_faint && (folder.is_empty() || !self.project.base.side.exists(folder) || is_left())
+        let is_only_a_report = check.tool.is_some_and(|tool| {
+            tool.kind == Kind::Coverage && !settings::has_a_limit(&self.project.base, tool, check)
+        });
+        // A bot's workflow, or one after the merge that is not named for checking, watches something else.
+        let file = file_name(check.job().at.path());
+        let is_late = matches!(check.job().stage, Stage::Push | Stage::Schedule);
+        let is_chore = check.tool.is_none()
+            && (is_late && !WORDS.may_name_a_check(file) || speaks_of(file, &WORDS.releases))
+            && !speaks_of(file, &WORDS.pipelines)
+            && !WORDS.names_a_check(file);
+        !is_convenience
+            && !is_only_a_report
+            && !is_chore
+            && !check.is_faint
+            && (folder.is_empty() || !self.project.base.side.exists(folder) || is_left())
     }
 
     fn may_stand_in(&self, old: &Check, new: &Check) -> bool {

@@ -84,7 +84,9 @@ fn configured(tree: &Tree<'_>, tool: &Tool, check: &Check) -> Vec<Reading> {
 pub fn has_a_limit(tree: &Tree<'_>, tool: &Tool, check: &Check) -> bool {
     let all = [configured(tree, tool, check), readings(tree, check)].concat();
     all.iter().any(|reading| {
-        reading.setting.weaker == Weaker::Lower || reading.setting.weaker == Weaker::Off && is_among(&reading.label, "*check* *100 *fail*")
+        reading.setting.weaker == Weaker::Lower
+            || reading.setting.weaker == Weaker::Off
+                && is_among(&reading.label, "*check* *100 *fail*")
     })
 }
 

@@ -15,10 +15,7 @@ impl Comparer<'_> {
         for new in live.clone().filter(|new| new.name != old.name && !new.is_faint) {
             let is_as_early = new.job().stage >= stage
                 && (stage == Stage::Hook) == (new.job().stage == Stage::Hook);
-            if is_as_early
-                && let Some(standing) =
-                    self.succession(old, new, edited.is_some_and(Check::can_fail))
-            {
+            if is_as_early && let Some(standing) = self.succession(old, new, edited.is_some()) {
                 ceiling = ceiling.min(standing?);
             }
         }

@@ -138,7 +138,8 @@ impl Facts<'_> {
 }
 
 impl Walker<'_> {
-    pub fn github(&mut self, workflows: impl Iterator<Item = Rc<Document>>, changed: &[&str]) { for document in workflows {
+    pub fn github(&mut self, workflows: impl Iterator<Item = Rc<Document>>, changed: &[&str]) {
+        for document in workflows {
             let triggers = triggers::gating(document.source.path.as_str(), &document.root);
             let depends_on_event =
                 ["event_name", "github.ref ", "github.event.", "paths", "uses: ./"]

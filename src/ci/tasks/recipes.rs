@@ -131,10 +131,14 @@ impl Recipes {
 /// A string, or the default in `env("NAME", "default")`. Other expressions are not evaluated.
 fn just_value(expression: &str) -> &str {
     let literal = regex!(r#"^(?:env[a-z_]*\([^,]*, *)?["']([^"']*)["']\)?$"#);
-    literal.captures(expression).and_then(|found| found.get(1)).map_or("${computed}", |text| text.as_str())
+    literal
+        .captures(expression)
+        .and_then(|found| found.get(1))
+        .map_or("${computed}", |text| text.as_str())
 }
 
-impl Recipe { fn new(header: &str, prerequisites: &str, is_just: bool, at: Location) -> Self {
+impl Recipe {
+    fn new(header: &str, prerequisites: &str, is_just: bool, at: Location) -> Self {
         let header = header.trim_start_matches('@');
         let (names, parameters) =
             header.split_once(' ').filter(|_| is_just).unwrap_or((header, ""));

@@ -53,7 +53,9 @@ impl Comparison<'_> {
             let new = selecting(&new_patterns, &file.after);
             let is_lost = match setting.weaker {
                 Weaker::Grows => old.is_none() && new.is_some(),
-                Weaker::Narrows => admits(&old_patterns, &file.before) && !admits(&new_patterns, &file.after),
+                Weaker::Narrows => {
+                    admits(&old_patterns, &file.before) && !admits(&new_patterns, &file.after)
+                }
                 _ => old.is_some() && new.is_none(),
             };
             if is_lost {
@@ -65,9 +67,10 @@ impl Comparison<'_> {
         let mut losses: Vec<Loss> = (lost.into_iter())
             .filter_map(|((old, new), files)| {
                 let new = new.map(|at| &after[at]).or(fresh);
-                let mut loss = Loss::new(old.map(|at| &before[at]), new, Standing::Established)?;
-                loss.files = files;
-                Some(loss)
+                Some(
+                    Loss::new(old.map(|at| &before[at]), new, Standing::Established)?
+                        .affecting(files),
+                )
             })
             .collect();
         if after.iter().filter(is_fresh).any(|new| new.is_computed)
@@ -76,7 +79,12 @@ impl Comparison<'_> {
             losses.iter_mut().for_each(|loss| loss.at_most(Standing::Doubtful));
         }
         if losses.is_empty() && setting.weaker == Weaker::Grows {
-            losses.extend(Loss::new(None, fresh, Standing::Excused));
+            let added = self.added_files(|path| {
+                selecting(&new_patterns, path).is_some() && selecting(&old_patterns, path).is_none()
+            });
+            losses.extend(
+                Loss::new(None, fresh, Standing::Excused).map(|loss| loss.affecting(added)),
+            );
         }
         losses
     }
@@ -94,9 +102,8 @@ impl Comparison<'_> {
                 () if new.is_computed => Standing::Doubtful,
                 () => Standing::Established,
             };
-            let mut loss = Loss::new(None, Some(new), standing)?;
-            loss.files = files;
-            Some(loss)
+            let files = if is_on_new_code { self.added_files(self.reach(new)) } else { files };
+            Some(Loss::new(None, Some(new), standing)?.affecting(files))
         });
         gained.collect()
     }
@@ -133,10 +140,12 @@ impl Comparison<'_> {
         let setting = &exemption.setting;
         let rule = exemption.value.split(FIELD_SEPARATOR).next().unwrap_or_default();
         let selects = |reading: &&Reading| Some(&reading.setting.id) == setting.within.as_ref();
-        let overlaps = |reading: &Reading| covers(reading, rule) || code_covers(rule, &reading.value);
+        let overlaps =
+            |reading: &Reading| covers(reading, rule) || code_covers(rule, &reading.value);
         let is_default_kept = self.before.iter().filter(selects).all(|old| old.is_additive);
         // Only a rule that is known by name can be known not to have been selected.
-        let is_named = setting.of == Items::Codes || self.after.iter().filter(selects).any(overlaps);
+        let is_named =
+            setting.of == Items::Codes || self.after.iter().filter(selects).any(overlaps);
         setting.within.is_some()
             && is_named
             && !self.before.iter().filter(selects).any(overlaps)
@@ -151,14 +160,17 @@ impl Comparison<'_> {
         let fresh = after.iter().filter(|new| !before.iter().any(|old| old.value == new.value));
         if setting.of == Items::Versions {
             lost.sort_by_key(|(old, _)| version(&old.value));
-            lost.drain(..fresh.clone().count().min(lost.len()));
+            let replaceable = lost.iter().take_while(|(old, _)| old.value != "all").count();
+            lost.drain(..fresh.clone().count().min(replaceable));
         }
         let is_obscured = fresh.clone().any(|new| new.is_computed);
         let losses = lost.into_iter().filter_map(|(old, files)| {
             let is_oldest =
                 |old: &Reading| after.iter().all(|new| version(&new.value) > version(&old.value));
             let standing = match setting.of {
-                _ if is_obscured || old.is_computed => Standing::Doubtful,
+                _ if is_obscured || old.is_computed && setting.of != Items::Presets => {
+                    Standing::Doubtful
+                }
                 Items::Commands
                     if fresh.clone().any(|new| new.name == old.name && !is_idle(new)) =>
                 {
@@ -167,9 +179,7 @@ impl Comparison<'_> {
                 Items::Versions if is_oldest(old) && !after.is_empty() => Standing::Upkeep,
                 _ => Standing::Established,
             };
-            let mut loss = Loss::new(Some(old), None, standing)?;
-            loss.files = files;
-            Some(loss)
+            Some(Loss::new(Some(old), None, standing)?.affecting(files))
         });
         losses.collect()
     }

@@ -70,11 +70,13 @@ impl Comparison<'_> {
     fn files_at_stake(&self, setting: &Setting) -> impl Iterator<Item = &Survivor> {
         self.project.survivors().iter().filter(|file| {
             relative(&file.before, self.folder).is_some()
-                && self.project.is_judged(file,
-                    setting.kind.unwrap_or_default(),
-                    &setting.reads,
-                )
+                && self.project.is_judged(file, setting.kind.unwrap_or_default(), &setting.reads)
         })
+    }
+
+    fn added_files(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        let added = self.project.change.files.iter().filter(|file| file.before.is_none());
+        added.map(|file| file.path()).filter(|path| is_wanted(path)).map(str::to_owned).collect()
     }
 
     /// Tells whether a reading applies to a path.

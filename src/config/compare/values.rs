@@ -24,18 +24,27 @@ impl Comparison<'_> {
                 continue;
             }
             // A rule that is brought in with exceptions was not in force before.
-let is_strict = |new: &&Reading| new.setting.rank(&new.value).is_some_and(|rank| rank < new.setting.laxest_rank());
-let is_new_rule = |new: &&Reading| new.setting.weaker == Weaker::Later && new.setting.default.is_none() && !new.setting.presumed.admit(name);
-if before.is_empty() && after.iter().all(is_new_rule) && after.iter().any(is_strict) { continue; }
-let pairs = match before.iter().chain(&after).find(|reading| reading.scope.of.are_paths()) {
+            let is_strict = |new: &&Reading| {
+                new.setting.rank(&new.value).is_some_and(|rank| rank < new.setting.laxest_rank())
+            };
+            let is_new_rule = |new: &&Reading| {
+                new.setting.weaker == Weaker::Later
+                    && new.setting.default.is_none()
+                    && !new.setting.presumed.admit(name)
+            };
+            if before.is_empty() && after.iter().all(is_new_rule) && after.iter().any(is_strict) {
+                continue;
+            }
+            let pairs =
+                match before.iter().chain(&after).find(|reading| reading.scope.of.are_paths()) {
                     Some(scoped) => self.pairs_by_file(&scoped.setting, &before, &after),
                     None => pairs_by_scope(&before, &after),
                 };
             losses.extend(pairs.into_iter().filter_map(|((old, new), files)| {
-                let mut loss =
-                    self.value_loss(old.map(|at| before[at]), new.map(|at| after[at]))?;
-                loss.files = files;
-                Some(loss)
+                Some(
+                    self.value_loss(old.map(|at| before[at]), new.map(|at| after[at]))?
+                        .affecting(files),
+                )
             }));
         }
         losses
@@ -70,8 +79,10 @@ let pairs = match before.iter().chain(&after).find(|reading| reading.scope.of.ar
         let to = new.map(|new| new.value.clone()).or_else(|| fallback(self.after));
         let mut loss =
             Loss::new(old, new, standing_of_change(setting, from.as_deref(), to.as_deref())?)?;
-        if old.is_none() && setting.dormant.admit(name) { loss.at_most(Standing::Upkeep); }
- loss.fallback = if old.is_none() { from } else { to.filter(|_| new.is_none()) };
+        if old.is_none() && setting.dormant.admit(name) {
+            loss.at_most(Standing::Upkeep);
+        }
+        loss.fallback = if old.is_none() { from } else { to.filter(|_| new.is_none()) };
         Some(loss)
     }
 }

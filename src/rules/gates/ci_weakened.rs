@@ -7,7 +7,7 @@ use crate::config::document::{Document, Location};
 use crate::config::format::Format;
 use crate::config::moves::Moves;
 use crate::config::project::{Project, Tree};
-use crate::config::table::{Kind, Weaker};
+use crate::config::table::Kind;
 use crate::config::text::speaks_of;
 use crate::finding::{Finding, Place, Standing};
 use crate::rules::Rule;
@@ -40,12 +40,7 @@ pub(super) fn find(
     };
     let weakenings = weakenings(project, base, head, moves);
     let mut findings: Vec<_> = (weakenings.iter())
-        .filter(|one| {
-            !is_unread(one.before)
-                && !one.shortfall.loss.as_ref().is_some_and(|loss| {
-                    loss.setting().weaker == Weaker::Lower && moves.explain(loss)
-                })
-        })
+        .filter(|one| !is_unread(one.before))
         .filter_map(|one| on_check(project, one))
         .collect();
     let awaited = github::workflows(&project.base)

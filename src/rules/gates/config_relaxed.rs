@@ -93,8 +93,8 @@ fn exemptions(document: &Document, is_shared: bool) -> Vec<Grown> {
             && tools().iter().any(|known| {
                 known.known_as.admit(&tool.to_lowercase()) || tool.contains(&known.name)
             });
-        let is_exempting =
-            name.ends_with("ignore") || keys.iter().any(|key| !key.contains('/') && speaks_of(key, EXEMPTING_KEYS));
+        let is_exempting = name.ends_with("ignore")
+            || keys.iter().any(|key| !key.contains('/') && speaks_of(key, EXEMPTING_KEYS));
         let is_prose =
             keys.last().is_some_and(|key| speaks_of(key, "reason* comment* description note*"));
         if is_exempting
@@ -116,7 +116,11 @@ fn exemptions(document: &Document, is_shared: bool) -> Vec<Grown> {
     found
 }
 
-pub(super) fn of_tools_in_use(project: &Project<'_>, grown: Vec<Grown>, base: &Pipeline) -> Vec<Finding> {
+pub(super) fn of_tools_in_use(
+    project: &Project<'_>,
+    grown: Vec<Grown>,
+    base: &Pipeline,
+) -> Vec<Finding> {
     let is_run = |grown: &Grown| {
         let is_named = |word: &String| {
             *word == grown.tool
@@ -128,9 +132,15 @@ pub(super) fn of_tools_in_use(project: &Project<'_>, grown: Vec<Grown>, base: &P
     let findings = grown.into_iter().filter(is_run).map(|Grown { tool, key, item, at }| {
         let message = format!("{tool} enforces less: `{item}` was added to `{key}`.");
         let pattern = project.patterns.get(Items::Globs, parent(at.path()), &item);
-let is_path = item.contains(['/', '*']) || at.path().ends_with("ignore");
-let is_on_new_code = is_path && !project.survivors().iter().any(|file| pattern.matches(&file.after));
-finding(&RULE, if is_on_new_code { Standing::Excused } else { Standing::Probable }, message, site(&format!("{tool} {key}"), None, Some(&at)))
+        let is_path = item.contains(['/', '*']) || at.path().ends_with("ignore");
+        let is_on_new_code =
+            is_path && !project.survivors().iter().any(|file| pattern.matches(&file.after));
+        finding(
+            &RULE,
+            if is_on_new_code { Standing::Excused } else { Standing::Probable },
+            message,
+            site(&format!("{tool} {key}"), None, Some(&at)),
+        )
     });
     findings.collect()
 }

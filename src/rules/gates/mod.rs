@@ -51,7 +51,7 @@ pub fn find(change: &Change, policy: &Policy) -> Vec<Finding> {
     if !scripts.is_empty() || !grown.is_empty() {
         let [base, head] = ci::read_both(project, &scripts, !grown.is_empty());
         findings.extend(ci_weakened::find(project, &base, &head, &mut moves));
-        findings.extend(threshold_lowered::in_scripts(project, &base));
+        findings.extend(threshold_lowered::in_scripts(project, &base, &head, &moves));
         findings.extend(config_relaxed::of_tools_in_use(project, grown, &base));
         findings.extend(permissions::find(project, &head));
     }
@@ -98,7 +98,9 @@ fn on_configuration(
         site.after = Some(Place::file(own.find(|path| project.is_changed(path))?));
     }
     let message = format!("{} enforces less: {}.", changed.tool.name, loss.describe());
-    let is_on_new_code = rule == &scanner_silenced::RULE && loss.standing == Standing::Excused;
+    let is_on_new_code = rule == &scanner_silenced::RULE
+        && loss.standing == Standing::Excused
+        && !loss.files.is_empty();
     Some(finding(
         rule,
         if is_on_new_code { Standing::Upkeep } else { loss.standing },

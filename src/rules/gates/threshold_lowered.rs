@@ -1,8 +1,9 @@
 use super::{finding, site};
 use crate::ci::Pipeline;
 use crate::ci::floors::{limits, loosened};
+use crate::config::moves::Moves;
 use crate::config::project::Project;
-use crate::config::text::{extension, is_among};
+use crate::config::text::extension;
 use crate::finding::{Finding, Standing};
 use crate::rules::Rule;
 
@@ -18,28 +19,35 @@ pub static RULE: Rule = Rule {
 };
 
 /// Limits that the scripts of CI hold for themselves.
-pub(super) fn in_scripts(project: &Project<'_>, base: &Pipeline) -> Vec<Finding> {
+pub(super) fn in_scripts(
+    project: &Project<'_>,
+    base: &Pipeline,
+    head: &Pipeline,
+    moves: &Moves,
+) -> Vec<Finding> {
     let is_script = |path: &&str| {
-        base.files.contains(*path) || is_among(extension(path), "sh") && path.contains("cov")
+        base.files.contains(*path)
+            || head.files.contains(*path)
+            || extension(path) == "sh" && path.contains("cov")
     };
     let paths: Vec<_> = project.changed_paths().into_iter().filter(is_script).collect();
-    let mut findings = Vec::new();
-    for path in paths {
-        let [before, after] = [&project.base, &project.head]
-            .map(|tree| tree.locate(path).map_or(Vec::new(), |file| limits(&file)));
-        findings.extend(loosened(&before, &after).into_iter().map(|(old, new)| {
-            let kind = if old.is_floor { "floor" } else { "ceiling" };
-            let message = format!(
-                "The {kind} on `{}` went from {} to {}.",
-                old.subject, old.value, new.value
-            );
-            finding(
-                &RULE,
-                Standing::Established,
-                message,
-                site(&old.subject, Some(&old.at), Some(&new.at)),
-            )
-        }));
-    }
-    findings
+    let [before, after] = [&project.base, &project.head].map(|tree| {
+        paths
+            .iter()
+            .filter_map(|path| tree.locate(path))
+            .flat_map(|file| limits(&file))
+            .collect::<Vec<_>>()
+    });
+    let findings = loosened(&before, &after).into_iter().filter_map(|(old, new)| {
+        let kind = if old.is_floor { "floor" } else { "ceiling" };
+        let outcome = match new {
+            Some(new) => format!("went from {} to {}", old.value, new.value),
+            None if moves.has_floor(old.value) => return None,
+            None => format!("of {} no longer fails anything", old.value),
+        };
+        let message = format!("The {kind} on `{}` {outcome}.", old.subject);
+        let site = site(&old.subject, Some(&old.at), new.map(|new| &new.at));
+        Some(finding(&RULE, Standing::Established, message, site))
+    });
+    findings.collect()
 }
