@@ -5,7 +5,7 @@ use super::event::{Candidate, Origin};
 use crate::approval::Scope;
 use crate::approval::command::Command;
 use crate::policy::{Decided, Decision, Mode};
-use crate::report::markdown::{section, within_limit};
+use crate::report::markdown::{account, within_limit};
 use crate::report::{Report, Verdict, counted, quote};
 
 /// Leaves room, within a comment's 65,536 characters, for the commands and some notes.
@@ -22,7 +22,7 @@ pub fn render(report: &Report, candidate: &Candidate) -> String {
 
     let mut shown = Vec::new();
     for found in &findings {
-        let mut text = section(found);
+        let mut text = account(found);
         if let Some(scope) = scope(found).filter(|_| several) {
             text += &format!("To approve only this: `{}`\n\n", command(scope, &[found]));
         }
@@ -44,7 +44,7 @@ pub fn render(report: &Report, candidate: &Candidate) -> String {
     let degraded = report.degraded.iter().map(|it| {
         format!("- degraded {}: {}\n", quote::markdown_code(&it.path), quote::markdown(&it.reason))
     });
-    let folded: Vec<_> = notes.into_iter().map(section).chain(degraded).collect();
+    let folded: Vec<_> = notes.into_iter().map(account).chain(degraded).collect();
     if folded.is_empty() {
         return out;
     }
@@ -110,7 +110,7 @@ fn how_to_approve(scope: Scope, findings: &[&Decided]) -> String {
     };
     format!(
         "### {heading} comments:\n\n```\n{command}\n```\n\n\
-         That covers {} above and nothing added later. A finding that changes is held again.\n\n\
+         That covers the {} above and nothing added later. A finding that changes is held again.\n\n\
          <details><summary>On your own pull request, or your agent's</summary>\n\n\
          Sign with a key that `.unweaken/allowed_signers` lists, and post what this prints:\n\n\
          ```sh\nunweaken approve{flag} {}\n```\n\n</details>\n\n",

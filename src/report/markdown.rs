@@ -26,7 +26,8 @@ pub fn within_limit(mut out: String, parts: Vec<String>) -> String {
     out
 }
 
-pub fn section(found: &Decided) -> String {
+/// What was found, with no means of releasing it.
+pub fn account(found: &Decided) -> String {
     let finding = &found.finding;
     let (rule, message) = (finding.rule.id, quote::markdown(&finding.message));
     let location = quote::markdown_code(&found.location());
@@ -35,8 +36,12 @@ pub fn section(found: &Decided) -> String {
     if found.decision == Decision::Note {
         return format!("- note `{rule}` at {location}: {message}\n{remarks}");
     }
-    let mut out = format!("### {}: `{rule}`\n\n{location}: {message}\n\n", found.decision.name());
-    out += &format!("{}{remarks}\n{}\n\n", diff(&finding.site), finding.rule.advice);
+    let heading = format!("### {}: `{rule}`\n\n{location}: {message}\n\n", found.decision.name());
+    format!("{heading}{}{remarks}\n{}\n\n", diff(&finding.site), finding.rule.advice)
+}
+
+fn section(found: &Decided) -> String {
+    let mut out = account(found);
     if found.decision.holds() {
         out += &format!("Fingerprint: `{}`\n\n", found.fingerprint);
     }
