@@ -78,6 +78,8 @@ runs:
 
     - name: Keep the evidence
       if: ${{ !cancelled() && steps.unweaken.outputs.bundle != '' }}
+      # A full artifact quota must not block every merge.
+      continue-on-error: true
       uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
       with:
         name: unweaken-evidence

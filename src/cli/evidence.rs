@@ -107,7 +107,7 @@ impl Options {
             bail!("the bundle is genuine, and records a run that stopped: {reason}");
         }
         let repo = Repository::discover(&self.repo)?;
-        let (base, head) = (repo.commit(&self.base)?, repo.commit(&self.head)?);
+        let (base, head) = (repo.base(Some(&self.base))?, repo.commit(&self.head)?);
         let name = self.repository.as_ref().map(|it| it.to_lowercase()).or(remote::name(&repo));
         same("repository", &signed.repository, name, "; in a fork or mirror, pass --repository")?;
         same("head", &signed.head, Some(head.to_string()), "")?;

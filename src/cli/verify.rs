@@ -86,9 +86,13 @@ pub struct PolicyChoice {
 }
 
 impl PolicyChoice {
+    fn trusted(&self, repo: &Repository, base: ObjectId) -> Result<ObjectId> {
+        self.policy_ref.as_deref().map_or(Ok(base), |it| repo.base(Some(it)))
+    }
+
     /// The policy, the standing contract and today's date, with nothing else yet.
     pub fn inputs(&self, repo: &Repository, base: ObjectId) -> Result<Inputs> {
-        let trusted = self.policy_ref.as_deref().map_or(Ok(base), |it| repo.base(Some(it)))?;
+        let trusted = self.trusted(repo, base)?;
         let policy = match &self.policy {
             Some(file) => Policy::from_file(file, Some(&repo.side(trusted)?))?,
             None => Policy::at_commit(repo, trusted)?,
@@ -104,8 +108,7 @@ impl PolicyChoice {
 
     /// Who may sign approvals, from the commit that is trusted for policy.
     pub fn allowed_signers(&self, repo: &Repository, base: ObjectId) -> Result<String> {
-        let commit = self.policy_ref.as_ref().map_or(Ok(base), |revision| repo.commit(revision))?;
-        signers::committed(&repo.side(commit)?)
+        signers::committed(&repo.side(self.trusted(repo, base)?)?)
     }
 }
 

@@ -100,6 +100,12 @@ fn a_forged_expired_or_misplaced_signature_is_void() {
     repo.write(SIGNERS, format!("agent {}", stranger.public()));
     let findings = verify_with(&repo, &stranger.approve(&[&digest])).expect_code(1).findings();
     assert_eq!(findings, ["deny UW-POLICY-TAMPER", "review UW-PROTECTED-PATH"]);
+    repo.commit("Enrol the agent");
+    repo.git(&["tag", "main"]);
+    assert_eq!(
+        repo.verify(&["--policy-ref", "main", "--approval", "../approval"]).findings(),
+        findings
+    );
 }
 
 #[test]

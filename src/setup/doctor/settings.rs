@@ -48,6 +48,10 @@ pub(super) fn examine(
 
     let about = settings.get("")?;
     let branch = about["default_branch"].as_str().context("GitHub's reply is malformed")?;
+    if about["permissions"]["admin"] == false {
+        diagnosis
+            .unknown("Only an admin's token shows classic branch protection, and this is none.");
+    }
     settings.examine_rules(branch, workflow, diagnosis)?;
     let Some(workflow) = workflow else { return Ok(()) };
     if workflow.has_secrets {
