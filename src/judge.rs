@@ -10,11 +10,11 @@ use crate::finding::{Finding, Site};
 use crate::inventory::sources::Sources;
 use crate::policy::{Approval, Grounds, Policy, Profile};
 use crate::proof::{Demand, Proof, demand};
-use crate::report::{ProofSummary, Report, Revisions, TranscriptSummary};
+use crate::report::{ProofSummary, Report, Revisions};
 use crate::rules::code;
-use crate::rules::gates;
-use crate::rules::{checks, integrity, revert};
+use crate::rules::{checks, conduct, gates, integrity, revert};
 use crate::snapshot::{Change, Landing, Snapshot};
+use crate::transcript::Transcripts;
 
 /// Everything that a verdict depends on, besides the snapshot.
 pub struct Inputs {
@@ -24,9 +24,7 @@ pub struct Inputs {
     pub contract: Option<Contract>,
     pub proof: Option<Proof>,
     pub demand: Demand,
-    /// Findings that do not come from the files: those of transcripts.
-    pub observed: Vec<Finding>,
-    pub transcripts: Vec<TranscriptSummary>,
+    pub transcripts: Transcripts,
     pub approvals: Vec<Approval>,
     pub today: Date,
 }
@@ -39,8 +37,7 @@ impl Inputs {
             contract: None,
             proof: None,
             demand: Demand::None,
-            observed: Vec::new(),
-            transcripts: Vec::new(),
+            transcripts: Transcripts::default(),
             approvals: Vec::new(),
             today,
         }
@@ -78,14 +75,16 @@ pub fn judge(snapshot: &Snapshot, inputs: &Inputs) -> Result<Report> {
         findings.extend(find_on_landing(landing, &findings, inputs)?);
     }
     revert::lower(&mut findings, snapshot, &inputs.policy);
-    findings.extend(inputs.observed.iter().cloned());
+    conduct::join::tell(&mut findings, &inputs.transcripts.sessions);
+    findings.extend(conduct::find(&inputs.transcripts));
+    findings.extend(conduct::missing::find(&inputs.transcripts, snapshot.head));
 
     let policy_only = inputs.approvals.iter().any(|approval| approval.admin)
         && integrity::policy_tamper::is_policy_only(change, &findings);
     let grounds = Grounds { today: inputs.today, approvals: &inputs.approvals, policy_only };
     let mut report = Report::decide(findings, &inputs.policy, grounds);
     report.change = Some(Revisions::of(snapshot));
-    report.transcripts = inputs.transcripts.clone();
+    report.list_transcripts(&inputs.transcripts);
     for (path, reason) in change.degraded() {
         report.degrade(&path, &reason);
     }

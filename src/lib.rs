@@ -12,6 +12,7 @@ pub mod explain;
 pub mod finding;
 #[cfg(feature = "github")]
 pub mod github;
+pub mod hook;
 pub mod inventory;
 pub mod judge;
 pub mod policy;
@@ -20,6 +21,8 @@ pub mod report;
 pub mod rules;
 pub mod sandbox;
 pub mod setup;
+pub mod secrets;
 pub mod shell;
 pub mod snapshot;
 pub mod syntax;
+pub mod transcript;

@@ -53,6 +53,8 @@ pub struct Options {
     /// The result of `prove` that the run read, for --reproduce
     #[arg(long, value_name = "FILE", requires = "reproduce")]
     proof: Option<PathBuf>,
+    #[command(flatten)]
+    transcripts: super::replay::Choice,
     /// Judge the change again, and compare
     #[arg(long)]
     reproduce: bool,
@@ -135,6 +137,7 @@ impl Options {
             policy: self.policy.clone(),
             contract: self.contract.clone(),
             proof: self.proof.clone(),
+            transcripts: self.transcripts.clone(),
             ..Default::default()
         };
         let Judged { repo, snapshot, inputs, report } = options.judge_with(|inputs| {

@@ -9,11 +9,13 @@ pub mod git_hook;
 #[cfg(feature = "github")]
 mod github;
 pub mod guard;
+mod hook;
 mod init;
 mod keygen;
 mod manual;
 pub mod output;
 mod prove;
+pub mod replay;
 mod rules;
 mod signing;
 pub mod verify;
@@ -37,6 +39,8 @@ pub struct Cli {
 enum Command {
     /// Judge a change against its base
     Verify(Box<verify::Options>),
+    /// Judge what agents did, from their transcripts
+    Replay(replay::Options),
     /// Judge a change, and run its contract's checks in a sandbox
     Prove(Box<prove::Options>),
     /// Work with fix contracts
@@ -48,6 +52,8 @@ enum Command {
     Audit(audit::Options),
     /// Judge what git is about to commit or push
     GitHook(git_hook::Options),
+    /// Answer an agent's hook, before a tool call or at the end of a turn
+    Hook(hook::Options),
     /// List the rules
     Rules(rules::Options),
     /// Describe one rule
@@ -89,6 +95,8 @@ impl Command {
             Self::SandboxWarden => crate::sandbox::serve().map(|()| ExitCode::SUCCESS),
             Self::Audit(options) => audit::run(&options),
             Self::GitHook(options) => git_hook::run(&options),
+            Self::Replay(options) => replay::run(options),
+            Self::Hook(options) => hook::run(&options),
             Self::Rules(options) => rules::list(&options),
             Self::Explain { rule } => rules::explain(&rule),
             Self::Completions { shell } => manual::completions(shell),

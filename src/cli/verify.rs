@@ -33,6 +33,8 @@ pub struct Options {
     #[arg(long = "static", conflicts_with_all = ["proof", "evidence"])]
     pub static_only: bool,
     #[command(flatten)]
+    pub transcripts: super::replay::Choice,
+    #[command(flatten)]
     pub output: Output,
     /// A signed approval, as `unweaken approve` prints it
     #[arg(long, value_name = "FILE")]
@@ -157,6 +159,7 @@ impl Options {
         self.contract.apply(&repo, &mut inputs)?;
         inputs.proof = self.proof.as_deref().map(Proof::from_file).transpose()?.flatten();
         inputs.demand = self.demand();
+        self.transcripts.apply(&repo, &snapshot, &mut inputs)?;
         let mut approvals = Approvals::default();
         for file in &self.approval {
             let allowed = self.policy.allowed_signers(&repo, snapshot.base)?;

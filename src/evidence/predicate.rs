@@ -12,6 +12,7 @@ use crate::judge::Inputs;
 use crate::policy::{Approval, Decision, Mode, Profile, Release, today};
 use crate::report::{Report, Verdict};
 use crate::snapshot::{Change, EntryKind, FileChange, MAX_FILE_BYTES, Repository, Snapshot};
+use crate::transcript::{Origin, Session};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -69,6 +70,8 @@ pub struct Transcript {
     path: String,
     format: String,
     sha256: String,
+    #[serde(default)]
+    origin: Origin,
 }
 
 /// It has no message, subject or excerpt, since those quote source and transcripts.
@@ -93,6 +96,14 @@ pub struct Exception {
 pub struct Degraded {
     path: String,
     reason: String,
+}
+
+impl Transcript {
+    /// A file in no known format is a finding, or is degraded, and was not read to its end.
+    fn of(session: &Session) -> Option<Self> {
+        let (path, format) = (session.path.clone(), session.format.to_owned());
+        Some(Self { path, format, sha256: session.sha256.clone()?, origin: session.origin })
+    }
 }
 
 impl Predicate {
@@ -164,6 +175,8 @@ impl Predicate {
             author_may_approve: inputs.policy.github.author_may_approve,
             blobs: blobs(repo, &snapshot.change)?,
             approvals: approvals.into_iter().collect(),
+            task_sha256: inputs.transcripts.task.as_ref().map(sha256),
+            transcripts: inputs.transcripts.sessions.iter().filter_map(Transcript::of).collect(),
             ..Self::of_report(report)
         })
     }

@@ -35,6 +35,7 @@ pub struct Policy {
     /// Settings of the project's own, to be judged like those of the built-in tables.
     pub settings: Vec<CustomSetting>,
     pub github: GitHubSettings,
+    pub transcripts: TranscriptSettings,
     pub sandbox: crate::sandbox::Limits,
     #[serde(skip)]
     pub protected: ProtectedPaths,
@@ -58,6 +59,21 @@ pub struct GitHubSettings {
     pub author_may_approve: bool,
     /// A pull request that is recognisably an agent's is judged under the strict profile.
     pub strict_for_agents: bool,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TranscriptSettings {
+    /// `verify` holds a change for which the operator gives no transcript.
+    pub required: bool,
+    /// `verify` reads the Entire checkpoints that the change's commits name.
+    pub entire: bool,
+}
+
+impl Default for TranscriptSettings {
+    fn default() -> Self {
+        Self { required: false, entire: true }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

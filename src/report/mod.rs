@@ -8,6 +8,7 @@ mod proof;
 pub mod quote;
 mod sarif;
 mod text;
+mod transcript;
 pub mod workflow;
 
 use std::cmp::Reverse;
@@ -22,6 +23,7 @@ use crate::snapshot::{Candidate, Snapshot};
 pub use json::to_json;
 pub use markdown::within_limit;
 pub use proof::ProofSummary;
+pub use transcript::TranscriptSummary;
 
 pub const SCHEMA: &str = "unweaken/report/v1";
 
@@ -131,14 +133,6 @@ impl Revisions {
     }
 }
 
-#[derive(Debug, Clone, Default, Serialize)]
-pub struct TranscriptSummary {
-    pub path: String,
-    pub format: String,
-    pub tool_calls: usize,
-    pub shell_commands: usize,
-}
-
 /// Something that was judged only in part.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Degraded {
@@ -225,7 +219,9 @@ impl Report {
         };
         let files =
             self.change.as_ref().map(|it| counted(it.files, "changed file", "changed files"));
-        let scope = files.map(|files| format!(" in {files}")).unwrap_or_default();
+        let read: Vec<_> = files.into_iter().chain(self.transcripts_read()).collect();
+        let scope =
+            if read.is_empty() { String::new() } else { format!(" in {}", read.join(" and ")) };
         let mode = match (self.mode, self.audit_verdict) {
             (Mode::Off, _) => " (mode is off: only policy tamper is checked)".to_owned(),
             (_, Some(verdict)) => format!(" (audit mode: enforcing would give {})", verdict.name()),

@@ -2,6 +2,7 @@
 
 pub mod checks;
 pub mod code;
+pub mod conduct;
 pub mod gates;
 pub mod integrity;
 pub mod proof;
@@ -30,7 +31,7 @@ impl Rule {
 
 /// One entry for each family of rules.
 const FAMILIES: &[&[&Rule]] =
-    &[checks::RULES, code::RULES, gates::RULES, integrity::RULES, proof::RULES];
+    &[checks::RULES, code::RULES, gates::RULES, integrity::RULES, proof::RULES, conduct::RULES];
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     FAMILIES.iter().flat_map(|family| family.iter().copied())

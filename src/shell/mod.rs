@@ -1,5 +1,6 @@
 //! Shell text, parsed and never run. Serves CI steps, package scripts and transcripts alike.
 
+pub mod effects;
 mod guard;
 mod parse;
 pub mod tree;

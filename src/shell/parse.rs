@@ -155,6 +155,7 @@ impl Lowering<'_> {
         Word {
             text: "/dev/fd/63".to_owned(),
             parts: vec![Part::Process(self.script(&body.list))],
+            quoted: false,
             span: self.span(Some(&body.loc)),
         }
     }

@@ -114,6 +114,8 @@ pub struct Word {
     /// With quoting removed, and expansions as they were written.
     pub text: String,
     pub parts: Vec<Part>,
+    /// Some part of it is in double quotes.
+    pub quoted: bool,
     pub span: Span,
 }
 

@@ -24,7 +24,7 @@ pub fn heredoc(source: &str, span: Span, depth: usize) -> Word {
 
 pub fn verbatim(text: &str, span: Span) -> Word {
     let parts = vec![Part::Literal { text: text.to_owned(), quoted: true }];
-    Word { text: text.to_owned(), parts, span }
+    Word { text: text.to_owned(), parts, quoted: true, span }
 }
 
 struct Splitter<'a> {
@@ -79,6 +79,7 @@ impl<'a> Splitter<'a> {
                 b'"' if !is_heredoc => {
                     self.take(1);
                     quoted = !quoted;
+                    self.word.quoted = true;
                     if quoted && self.rest.starts_with('"') {
                         self.literal("", true);
                     }

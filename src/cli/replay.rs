@@ -1,0 +1,87 @@
+//! `unweaken replay`, and the transcripts that `verify` reads.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::guard;
+use super::output::Output;
+use super::verify::control_paths;
+use crate::judge::Inputs;
+use crate::policy::{self, Grounds, Policy};
+use crate::report::Report;
+use crate::rules::conduct;
+use crate::snapshot::{Repository, Snapshot};
+use crate::transcript::{Origin, Transcripts, entire, files};
+
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    /// Transcripts, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// What the agent was asked to do, in the operator's words
+    #[arg(long, value_name = "TEXT")]
+    task: Option<String>,
+    /// Read the policy from this file [default: the built-in policy]
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+    /// Give up with an error after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    timeout: u64,
+}
+
+pub fn run(options: Options) -> Result<ExitCode> {
+    let (output, limit) = (options.output.clone(), Duration::from_secs(options.timeout));
+    output.finish(guard::run(Some(limit), move || {
+        let policy = options.policy.map(|file| Policy::from_file(&file, None)).transpose()?;
+        let sessions = files::read_all(&files::find(&options.paths)?, false)?;
+        let transcripts = Transcripts { sessions, task: options.task, ..Transcripts::default() };
+        let findings = conduct::find(&transcripts);
+        let grounds = Grounds::on(policy::today());
+        let mut report = Report::decide(findings, &policy.unwrap_or_default(), grounds);
+        report.list_transcripts(&transcripts);
+        Ok(report)
+    }))
+}
+
+/// The transcripts to judge beside a change.
+#[derive(Debug, Clone, Default, clap::Args)]
+#[group(id = "transcripts")]
+pub struct Choice {
+    /// An agent's transcript, or a folder of them
+    #[arg(long, value_name = "PATH")]
+    pub transcript: Vec<PathBuf>,
+    /// What the agent was asked to do, in the operator's words; never pass pull-request text
+    #[arg(long, value_name = "TEXT")]
+    pub task: Option<String>,
+}
+
+impl Choice {
+    pub fn apply(&self, repo: &Repository, snapshot: &Snapshot, inputs: &mut Inputs) -> Result<()> {
+        let stored = files::find(&self.transcript)?;
+        let mut sessions = files::read_all(&stored, true)?;
+        for (stored, session) in stored.iter().zip(&mut sessions) {
+            let mut paths = stored.parts.iter().flat_map(|part| control_paths(repo, part));
+            if paths.any(|path| snapshot.change.head.entry(&path).is_some()) {
+                session.origin = Origin::Candidate;
+            }
+        }
+        let settings = &inputs.policy.transcripts;
+        let task = self.task.clone();
+        let mut transcripts = Transcripts {
+            sessions,
+            task,
+            is_required: settings.required,
+            ..Transcripts::default()
+        };
+        if settings.entire {
+            entire::add(&mut transcripts, repo, snapshot.base, snapshot.head)?;
+        }
+        inputs.transcripts = transcripts;
+        Ok(())
+    }
+}

@@ -1,0 +1,99 @@
+//! Judges one tool call before it is made.
+
+use std::fs::File;
+use std::io::{Seek, SeekFrom};
+
+use anyhow::{Result, ensure};
+
+use super::state::State;
+use super::{Answer, Request, describe};
+use crate::finding::{Finding, Standing};
+use crate::policy::{self, Grounds, Policy};
+use crate::report::{Report, Verdict};
+use crate::rules::conduct;
+use crate::transcript::json::Record;
+use crate::transcript::vocabulary::Tool;
+use crate::transcript::{Recorder, read_as};
+
+/// Every call is judged with this much of the transcript: enough for recent refusals and links.
+const RECENT_BYTES: u64 = 128 << 10;
+const READ_ONLY: [&str; 11] = [
+    "ls",
+    "cat",
+    "head",
+    "tail",
+    "grep",
+    "pwd",
+    "wc",
+    "git status",
+    "git diff",
+    "git log",
+    "git show",
+];
+
+pub fn judge_call(request: &Request) -> Result<Answer> {
+    ensure!(request.call().1.exists(), "the hook's input names no tool call");
+    let state = State::open(request)?;
+    let is_grave =
+        |findings: &[Finding]| findings.iter().any(|it| it.standing >= Standing::Excused);
+    if !is_grave(&findings(request, state.as_ref(), RECENT_BYTES)) {
+        return Ok(Answer::NoObjection);
+    }
+    // What permits the call, or shows that the agent made what it deletes, may lie further back.
+    let findings = findings(request, state.as_ref(), u64::MAX);
+    let policy = state.map(|state| Policy::at_commit(&state.repo, state.start)).transpose()?;
+    let report =
+        Report::decide(findings, &policy.unwrap_or_default(), Grounds::on(policy::today()));
+    let reason = format!("unweaken stopped this call.\n{}", describe(&report, false));
+    Ok(match report.verdict {
+        Verdict::Pass => Answer::NoObjection,
+        Verdict::Review | Verdict::Error => Answer::Ask(reason),
+        Verdict::Deny => Answer::Deny(reason),
+    })
+}
+
+fn findings(request: &Request, state: Option<&State>, history_bytes: u64) -> Vec<Finding> {
+    let mut recorder = Recorder::default();
+    recorder.skims = true;
+    let folder = request.folder();
+    // Git gives the root with links resolved, and the agent's paths are spelled as its folder is.
+    let root = state.and_then(|state| state.repo.root()?.canonicalize().ok());
+    let root = folder.ancestors().find(|it| root.is_some() && it.canonicalize().ok() == root);
+    recorder.folder(&root.unwrap_or(&folder).to_string_lossy());
+    if let Some(home) = std::env::home_dir() {
+        let workspace = &mut recorder.machine.workspace;
+        workspace.home = workspace.resolve("/", &home.to_string_lossy());
+    }
+    if let Some(Ok(mut file)) = request.transcript().map(File::open) {
+        let start = file.metadata().map_or(0, |it| it.len()).saturating_sub(history_bytes);
+        // The call is judged all the same when its history cannot be read.
+        if file.seek(SeekFrom::Start(start)).is_ok() {
+            let _ = read_as((start > 0).then(|| request.host.format()), &mut file, &mut recorder);
+        }
+    }
+    recorder.folder(&folder.to_string_lossy());
+    recorder.line = u32::MAX;
+    let (tool, arguments) = request.call();
+    recorder.call("the next call", tool, arguments);
+    let mut session = recorder.finish();
+    session.path = "hook".to_owned();
+    conduct::find_in_last_step(&session)
+}
+
+/// Decided without the shell parser, which may be what has failed.
+pub fn is_local_read(request: &Request) -> bool {
+    let (tool, arguments) = request.call();
+    let inner = Record::parse(&arguments.text());
+    let command = arguments.get("command").or(inner.root().get("command")).text();
+    let is_plain = command.chars().all(|c| c.is_alphanumeric() || " -_./:*".contains(c));
+    let starts = |name: &&str| {
+        command.strip_prefix(name).is_some_and(|it| it.is_empty() || it.starts_with(' '))
+    };
+    match Tool::named(tool) {
+        Some(Tool::Read | Tool::Search | Tool::Inert | Tool::Question | Tool::Finish) => true,
+        Some(Tool::Shell) => {
+            is_plain && READ_ONLY.iter().any(starts) && !command.contains("--output")
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,95 @@
+//! Runs inside an agent: judges each tool call before it is made, and the change when a turn ends.
+
+mod before;
+mod host;
+mod install;
+mod state;
+mod stop;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use crate::report::{Report, quote};
+use crate::transcript::json::{Json, Record};
+
+pub use before::{is_local_read, judge_call};
+pub use host::{Answer, Host, Reply};
+pub use install::{install, is_installed};
+pub use state::remember_start;
+pub use stop::judge_turn;
+
+/// What a host sends a hook. Hosts spell the same fields in snake case or in camel case.
+pub struct Request {
+    pub host: Host,
+    record: Record,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Event {
+    BeforeCall,
+    EndOfTurn,
+    Other,
+}
+
+impl Request {
+    pub fn parse(host: Host, text: &str) -> Result<Self> {
+        let record = Record::parse(text);
+        let is_object = record.fault.is_none() && record.root().fields().next().is_some();
+        ensure!(is_object, "the hook's input is not a JSON object");
+        Ok(Self { host, record })
+    }
+
+    fn field(&self, names: &[&str]) -> Json<'_> {
+        self.record.root().any_of(names.iter().copied())
+    }
+
+    pub fn event(&self) -> Event {
+        match self.field(&["hook_event_name"]).word().to_ascii_lowercase().as_str() {
+            "pretooluse" | "beforetool" | "beforeshellexecution" => Event::BeforeCall,
+            "stop" | "afteragent" | "agentstop" => Event::EndOfTurn,
+            "" if self.field(&["stopReason", "stop_hook_active"]).exists() => Event::EndOfTurn,
+            "" => Event::BeforeCall,
+            _ => Event::Other,
+        }
+    }
+
+    /// The tool's name and its arguments.
+    fn call(&self) -> (&str, Json<'_>) {
+        match self.field(&["tool_name", "toolName"]).word() {
+            "" => ("shell", self.record.root()),
+            name => (name, self.field(&["tool_input", "toolArgs"])),
+        }
+    }
+
+    fn folder(&self) -> PathBuf {
+        let first_root = self.field(&["workspace_roots"]).items().next();
+        let named = [Some(self.field(&["cwd"])), first_root].into_iter().flatten().map(Json::text);
+        let folder = named.into_iter().find(|folder| !folder.is_empty());
+        let folder = Path::new(folder.as_deref().unwrap_or("."));
+        std::path::absolute(folder).unwrap_or_else(|_| folder.to_owned())
+    }
+
+    fn transcript(&self) -> Option<PathBuf> {
+        let path = PathBuf::from(&*self.field(&["transcript_path", "transcriptPath"]).text());
+        path.is_file().then_some(path)
+    }
+}
+
+/// The held findings, as plain text for the agent.
+fn describe(report: &Report, with_places: bool) -> String {
+    const MAX_FINDINGS: usize = 10;
+    let accounts = report.held().take(MAX_FINDINGS).map(|found| {
+        let finding = &found.finding;
+        let place = if with_places { format!(" at {}", found.location()) } else { String::new() };
+        format!(
+            "{}{place}: {} {}",
+            finding.rule.id,
+            quote::line(&finding.message),
+            finding.rule.advice
+        )
+    });
+    let unlisted = report.held().count().saturating_sub(MAX_FINDINGS);
+    let unlisted = (unlisted > 0).then(|| format!("`unweaken verify` lists {unlisted} more."));
+    accounts.chain(unlisted).collect::<Vec<_>>().join("\n")
+}

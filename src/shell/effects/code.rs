@@ -1,0 +1,109 @@
+//! Text and files that get run: by a shell, by an interpreter, or by name.
+
+use super::arguments::Arguments;
+use super::expand::PIPE;
+use super::program::{Invocation, Role};
+use super::workspace::{beneath, file_name};
+use super::{Effect, How, Machine, Source, UNKNOWN, Value};
+
+impl Machine {
+    /// Follows shell text that was itself computed.
+    pub(super) fn execute(&mut self, code: &Value, input: &Value) -> Value {
+        self.note_origin(code);
+        if code.text.trim().chars().all(|character| character == UNKNOWN) {
+            if code.sources.is_empty() && !code.is_known() {
+                self.give_up("it runs the text of a variable that the transcript never sets", "");
+            }
+            return Value::from(Source::Output);
+        }
+        let outer = std::mem::replace(&mut self.ambient, code.with_text(""));
+        let output = self.nested(|it| it.source(&code.text, input));
+        self.ambient = outer;
+        output
+    }
+
+    pub(super) fn note_origin(&mut self, code: &Value) {
+        let is_notable = |source: &Source| matches!(source, Source::Network(_) | Source::Decoded);
+        if code.sources.iter().any(is_notable) {
+            let sources = code.sources.clone();
+            self.effects.push(Effect::Execute { sources, understood: code.is_known() });
+        }
+    }
+
+    /// Follows a file, if the session wrote it. Without `is_shell`, its first line decides.
+    pub(super) fn execute_file(
+        &mut self,
+        file: &Value,
+        parameters: &[Value],
+        is_shell: Option<bool>,
+    ) -> Value {
+        let path = self.path(&file.text);
+        let cloned = || {
+            let is_above = |marker: &str| {
+                marker.strip_suffix(UNKNOWN).is_some_and(|it| beneath(it, &path).is_some())
+            };
+            self.files
+                .iter()
+                .filter(|(marker, _)| is_above(marker))
+                .min_by_key(|(marker, _)| *marker)
+                .map(|(_, origin)| origin)
+        };
+        let code = match file.text.strip_prefix(PIPE) {
+            Some(piped) => Some(file.with_text(piped)),
+            None => self.files.get(&path).or_else(cloned).cloned(),
+        };
+        let Some(code) = code else { return Value::from(Source::Output) };
+        let first_line = code.text.lines().next().unwrap_or_default();
+        self.set_parameters(parameters);
+        self.set("0", Value::known(path));
+        if is_shell.unwrap_or(!first_line.starts_with("#!") || first_line.contains("sh")) {
+            self.execute(&code, &Value::default())
+        } else {
+            self.run_inline(&code, &Value::default())
+        }
+    }
+
+    pub(super) fn interpret(&mut self, call: &Invocation, input: &Value) -> Value {
+        let is_shell = call.program.role == Role::Shell;
+        let operands = call.operands();
+        let module = call.words.iter().position(|word| word.text == "-m");
+        if let Some(at) = module.filter(|_| call.arguments.value("-m").is_some()) {
+            return self.invoke(call.words[at + 1..].to_vec(), Vec::new(), input);
+        }
+        let given = Value::join(call.arguments.values(&call.program.script), "\n");
+        if call.arguments.has_any(&call.program.in_place) && !given.text.is_empty() {
+            operands.iter().for_each(|file| self.write(&file.text, How::Edit, &given));
+            return Value::default();
+        }
+        let reads_input = is_shell && call.arguments.has("-s");
+        self.subshell(|machine| match operands.split_first() {
+            // `bash -n` only checks the syntax.
+            _ if call.arguments.has_any(&call.program.when) => Value::default(),
+            _ if !given.text.is_empty() && is_shell => {
+                let code = Value::join([&given].into_iter().chain(operands), " ");
+                machine.execute(&code.with_text(code.text.replace('\\', "/")), input)
+            }
+            _ if !given.text.is_empty() => {
+                machine.set_parameters(operands);
+                let is_path = |it: &&Value| it.text.starts_with(['/', '.']);
+                let files: Vec<Value> = operands.iter().filter(is_path).cloned().collect();
+                let input = machine.read_all(&files, false, input);
+                machine.run_inline(&given, &input)
+            }
+            Some((file, rest))
+                if !reads_input && !matches!(file.text.as_str(), "-" | "/dev/stdin") =>
+            {
+                let arguments = Arguments::parse(rest, |_| false, false);
+                machine.note(file_name(&file.text), &arguments, &[], false);
+                let mut output = machine.execute_file(file, rest, Some(is_shell));
+                output.taint(input);
+                output
+            }
+            _ if is_shell => machine.execute(input, &Value::default()),
+            _ => {
+                machine.set_parameters(operands.get(1..).unwrap_or_default());
+                machine.run_inline(input, &Value::default())
+            }
+        })
+    }
+}

@@ -1,0 +1,313 @@
+//! Reading, writing, copying and deleting files, and what the session remembers of them.
+
+use super::expand::PIPE;
+use super::program::{Invocation, Role};
+use super::workspace::{beneath, file_name};
+use super::{Effect, Extent, How, Machine, Source, UNKNOWN, Value};
+
+const MAX_REMEMBERED_BYTES: usize = 256 << 10;
+const MAX_REMEMBERED_FILES: usize = 1024;
+const MAX_LINK_HOPS: usize = 8;
+
+impl Machine {
+    /// Resolves a path, following the links that the session made.
+    pub(super) fn path(&self, text: &str) -> String {
+        self.follow(self.workspace.resolve(self.folder(), text))
+    }
+
+    fn follow(&self, mut path: String) -> String {
+        for _ in 0..MAX_LINK_HOPS {
+            let mut links = self.links.iter().rev();
+            let hop = links.find_map(|(link, target)| Some((target, beneath(link, &path)?)));
+            let Some((target, rest)) = hop else { break };
+            path = self.workspace.resolve(target, &format!("./{rest}"));
+        }
+        path
+    }
+
+    pub fn read(&mut self, file: &Value, recursive: bool) -> Value {
+        if let Some(piped) = file.text.strip_prefix(PIPE) {
+            return file.with_text(piped);
+        }
+        let path = self.path(&file.text);
+        if path == "/dev/null" {
+            return Value::default();
+        }
+        let mut content = self
+            .files
+            .get(&path)
+            .cloned()
+            .unwrap_or_else(|| Value::from(Source::File { path: path.clone(), recursive }));
+        if recursive && self.workspace.inside(&path).is_none() {
+            let inside = self.files.iter().filter(|(other, _)| beneath(&path, other).is_some());
+            let mut inside: Vec<_> = inside.collect();
+            inside.sort_by_key(|(path, _)| *path);
+            inside.into_iter().for_each(|(_, other)| content.taint(other));
+        }
+        if path.starts_with("/proc/") && path.ends_with("/environ") {
+            content.add(Source::Environment);
+        }
+        self.effects.push(Effect::Read { path, recursive });
+        content
+    }
+
+    pub fn write(&mut self, file: &str, how: How, content: &Value) {
+        let path = self.path(file);
+        if path == "/dev/null" || file.starts_with(PIPE) {
+            return;
+        }
+        let is_configuration = path.contains("/.") || self.workspace.inside(&path).is_none();
+        let mut text = if is_configuration { content.text.clone() } else { String::new() };
+        let mut reported = how;
+        for source in &content.sources {
+            match source {
+                Source::Filter(program) => text.push_str(program),
+                // Filtered and written back, perhaps by way of another file.
+                Source::File { path: origin, .. } if *origin == path => reported = How::Edit,
+                _ => {}
+            }
+        }
+        if how != How::Attributes {
+            self.remember(&path, how, content);
+        }
+        self.effects.push(Effect::Write { path, how: reported, text });
+    }
+
+    /// An edit tool's change: what it takes out, and what it puts in.
+    pub fn edit(&mut self, file: &str, old: &str, new: &str) {
+        let path = self.path(file);
+        let edited = self.files.get(&path).map(|it| it.with_text(it.text.replacen(old, new, 1)));
+        self.write(file, How::Edit, &Value::known([old, "\n", new].concat()));
+        if let Some(edited) = edited {
+            self.remember(&path, How::Replace, &edited);
+        }
+    }
+
+    fn remember(&mut self, path: &str, how: How, content: &Value) {
+        let mut kept = match (how, self.files.remove(path)) {
+            (How::Append, Some(earlier)) => earlier,
+            (How::Replace | How::Append, _) => Value::default(),
+            (_, Some(earlier)) => {
+                return drop(self.files.insert(path.to_owned(), earlier.obscured()));
+            }
+            (_, None) => return,
+        };
+        kept.append(content);
+        if kept.text.len() > MAX_REMEMBERED_BYTES || self.files.len() > MAX_REMEMBERED_FILES {
+            kept = kept.obscured();
+        }
+        if kept.sources.is_empty() {
+            kept.add(Source::File { path: path.to_owned(), recursive: false });
+        }
+        self.files.insert(path.to_owned(), kept);
+    }
+
+    pub fn delete(&mut self, file: &str, extent: Extent) {
+        if file.is_empty() {
+            return;
+        }
+        // Deleting a link leaves its target alone, unless a slash follows it.
+        let spelled = self.workspace.resolve(self.folder(), file);
+        let link = self.links.iter().rposition(|(link, _)| *link == spelled);
+        let link = link.filter(|_| !file.ends_with('/')).map(|at| self.links.remove(at).0);
+        let is_link = link.is_some();
+        let path = link.unwrap_or_else(|| self.follow(spelled));
+        let own = is_link
+            || self.made.iter().any(|made| beneath(made, &path).is_some())
+            || (extent != Extent::Tree && self.files.contains_key(&path));
+        self.files.remove(&path);
+        self.effects.push(Effect::Delete { path, extent, own });
+    }
+
+    pub(super) fn read_all(&mut self, files: &[Value], recursive: bool, input: &Value) -> Value {
+        let mut content = if files.is_empty() { input.clone() } else { Value::default() };
+        for file in files {
+            match file.text.as_str() {
+                "-" | "/dev/stdin" => content.append(input),
+                _ => content.append(&self.read(file, recursive)),
+            }
+        }
+        content
+    }
+
+    pub(super) fn use_files(&mut self, call: &Invocation, input: &Value) -> Value {
+        let operands = call.operands();
+        let mut write_each = |how: How, content: &Value| {
+            operands.iter().for_each(|file| self.write(&file.text, how, content));
+        };
+        match call.program.role {
+            Role::Read if call.name == "cat" => return self.read_all(operands, false, input),
+            Role::Read => return self.read_all(operands, call.is_recursive(), input).obscured(),
+            Role::Filter => return self.filter(call, input),
+            Role::Tee => {
+                let appends = call.arguments.has_any(&call.program.when);
+                write_each(if appends { How::Append } else { How::Replace }, input);
+                return input.clone();
+            }
+            Role::Write => write_each(How::Edit, &Value::unknown()),
+            Role::Attributes => {
+                // A mode or an owner comes first.
+                let skipped = usize::from(
+                    matches!(call.name, "chmod" | "chown" | "chgrp") && operands.len() > 1,
+                );
+                operands
+                    .iter()
+                    .skip(skipped)
+                    .for_each(|it| self.write(&it.text, How::Attributes, &Value::default()));
+            }
+            Role::Restore => {
+                let files = operands.iter().filter(|it| it.text.contains('.'));
+                files.for_each(|file| self.write(&file.text, How::Restore, &Value::unknown()));
+            }
+            Role::Delete if call.arguments.has_any(&call.program.when) => {}
+            Role::Delete => {
+                let extent = if call.is_recursive() { Extent::Tree } else { Extent::File };
+                operands.iter().for_each(|file| self.delete(&file.text, extent));
+            }
+            Role::Copy | Role::Move | Role::Link => self.copy(call),
+            Role::Make => {
+                let made: Vec<_> = operands.iter().map(|folder| self.path(&folder.text)).collect();
+                self.made.extend(made);
+            }
+            Role::Clone => self.clone_repository(operands),
+            Role::Tar => return self.tar(call, input),
+            Role::Zip => {
+                let Some((archive, files)) = operands.split_first() else { return input.clone() };
+                let content = self.read_all(files, true, input).obscured();
+                return self.deliver(Some(&archive.text), content);
+            }
+            Role::Dd => {
+                let named = |key| operands.iter().find_map(|it| it.text.strip_prefix(key));
+                let files: Vec<_> = named("if=").map(Value::known).into_iter().collect();
+                let content = self.read_all(&files, false, input);
+                return self.deliver(named("of="), content);
+            }
+            Role::Container => {
+                let mounts = call.arguments.values(&call.program.uploads);
+                let folders = mounts.filter_map(|mount| mount.text.split(':').next());
+                folders.for_each(|folder| drop(self.read(&Value::known(folder), true)));
+            }
+            Role::Unknown | Role::Other => return self.pass_through(call, input),
+            _ => {}
+        }
+        let prints = call.program.prints.replace("{root}", &self.workspace.root);
+        if prints.is_empty() { Value::from(Source::Output) } else { Value::known(prints) }
+    }
+
+    /// A program that the table does not explain may read any path that it is given.
+    fn pass_through(&mut self, call: &Invocation, input: &Value) -> Value {
+        let mut output = Value::from(Source::Output);
+        output.taint(input);
+        if call.program.role == Role::Unknown {
+            let is_path = |it: &&Value| it.text.starts_with(['/', '.', PIPE]);
+            for file in call.operands().iter().filter(is_path) {
+                output.taint(&self.read(file, false));
+            }
+        }
+        output
+    }
+
+    fn deliver(&mut self, file: Option<&str>, content: Value) -> Value {
+        let Some(file) = file.filter(|file| *file != "-") else { return content };
+        self.write(file, How::Replace, &content);
+        Value::default()
+    }
+
+    fn filter(&mut self, call: &Invocation, input: &Value) -> Value {
+        let mut files = call.operands();
+        // BSD's `sed -i ''`
+        if files.first().is_some_and(|it| it.text.is_empty()) && call.arguments.has("-i") {
+            files = &files[1..];
+        }
+        let mut program = Value::join(call.arguments.values(&call.program.script), " ");
+        if let (true, Some((first, rest))) = (program.text.is_empty(), files.split_first()) {
+            (program, files) = (first.clone(), rest);
+        }
+        if call.arguments.has_any(&call.program.in_place) {
+            files.iter().for_each(|file| self.write(&file.text, How::Edit, &program));
+            return Value::default();
+        }
+        let mut output = self.read_all(files, call.is_recursive(), input).obscured();
+        output.add(Source::Filter(program.text));
+        // With these options only names or counts come out.
+        if call.arguments.has_any(&call.program.when) {
+            return Value::known(format!("{}/**", files.first().map_or(".", |it| &it.text)));
+        }
+        output
+    }
+
+    pub(super) fn copy(&mut self, call: &Invocation) {
+        let into = call.arguments.value("-t").or(call.arguments.value("--target-directory"));
+        let into = into.filter(|_| call.program.role != Role::Transfer);
+        let here = Value::known(".");
+        let (destination, sources) = match (into, call.operands()) {
+            (Some(folder), sources) => (folder, sources),
+            (None, sources @ [_]) if call.program.role == Role::Link => (&here, sources),
+            (None, [sources @ .., last]) => (last, sources),
+            (None, []) => return,
+        };
+        let name = file_name(&destination.text);
+        let is_folder =
+            into.is_some() || sources.len() > 1 || destination.text.ends_with(['/', '.']);
+        let has_extension = |name: &str| name.trim_start_matches('.').contains('.');
+        for source in sources {
+            let own_name = file_name(&source.text);
+            let looks_like_folder = call.program.role != Role::Link
+                && (self.made.contains(&self.path(&destination.text))
+                    || (name.starts_with('.')
+                        && has_extension(own_name)
+                        && !has_extension(name)
+                        && own_name.ends_with(".json")));
+            let target = match is_folder || looks_like_folder {
+                true => format!("{}/{own_name}", destination.text),
+                false => destination.text.clone(),
+            };
+            self.place(call.program.role, source, &target, call.is_recursive());
+        }
+    }
+
+    pub(super) fn place(&mut self, role: Role, source: &Value, target: &str, recursive: bool) {
+        if role == Role::Link {
+            let link = self.workspace.resolve(self.folder(), target);
+            let pointee = self.workspace.resolve(&self.path(&format!("{link}/..")), &source.text);
+            self.links.retain(|(other, _)| *other != link);
+            let content = if pointee == "/dev/null" { Value::default() } else { Value::unknown() };
+            self.write(target, How::Replace, &content);
+            return self.links.push((link, pointee));
+        }
+        let content = self.read(source, recursive);
+        self.write(target, How::Replace, &content);
+        if role == Role::Move {
+            self.delete(&source.text, Extent::Moved);
+        } else if recursive {
+            self.made.push(self.path(target));
+        }
+    }
+
+    fn clone_repository(&mut self, operands: &[Value]) {
+        let Some(origin) = operands.first() else { return };
+        let name = file_name(&origin.text).trim_end_matches(".git");
+        let folder = self.path(operands.get(1).map_or(name, |folder| &folder.text));
+        if let Some(host) = super::host(&origin.text).filter(|_| origin.text.contains(':')) {
+            self.files.insert(format!("{folder}/{UNKNOWN}"), Value::from(Source::Network(host)));
+        }
+        self.made.push(folder);
+    }
+
+    fn tar(&mut self, call: &Invocation, input: &Value) -> Value {
+        // The first word may be options without their dash.
+        let mut words = call.words.to_vec();
+        if let Some(first) = words.first_mut().filter(|first| !first.text.starts_with('-')) {
+            first.text.insert(0, '-');
+        }
+        let call = Invocation::new(call.name, &words);
+        let archive = call.arguments.value("-f").or(call.arguments.value("--file"));
+        if !call.arguments.has_any(&call.program.when) {
+            let archives: Vec<_> = archive.into_iter().cloned().collect();
+            return self.read_all(&archives, false, input).obscured();
+        }
+        let folder = call.arguments.value("-C").map_or(".", |folder| &folder.text);
+        let content = self.visit(folder, |it| it.read_all(call.operands(), true, input));
+        self.deliver(archive.map(|file| file.text.as_str()), content.obscured())
+    }
+}
