@@ -9,6 +9,7 @@ use super::output::{print, write_file};
 use super::{audit, git_hook};
 use crate::approval::{Scope, signers};
 use crate::evidence::remote;
+use crate::hook::{self, Host};
 use crate::report::quote;
 use crate::setup::{self, ENVIRONMENT, PLACEHOLDER_ACTION, WORKFLOW_PATH, Workflow, codeowners};
 use crate::snapshot::{Repository, decode};
@@ -32,6 +33,9 @@ pub struct Options {
     /// Also judge each push, in a git hook
     #[arg(long)]
     pre_push: bool,
+    /// Also judge this agent's calls and turns, in its hooks
+    #[arg(long, value_name = "HOST", value_delimiter = ',')]
+    hook: Vec<Host>,
 }
 
 fn owner(text: &str) -> Result<String, &'static str> {
@@ -59,6 +63,10 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     print(&add_owners(root, owner.as_deref())?)?;
     if options.pre_push {
         print(&format!("wrote {}\n", git_hook::install_pre_push(&repo)?.display()))?;
+    }
+    for host in &options.hook {
+        let verb = if hook::install(root, *host)? { "wrote" } else { "kept " };
+        print(&format!("{verb} {}\n", host.settings_file()))?;
     }
 
     if options.history > 0 && repo.commit("HEAD").is_ok() {

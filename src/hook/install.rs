@@ -1,6 +1,6 @@
 //! Adds the hook to a host's settings. The text that is there stays as it is.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use jsonc_parser::ast::{Object, Value};
@@ -51,13 +51,8 @@ impl Host {
     }
 }
 
-pub fn is_installed(root: &Path, host: Host) -> bool {
-    let text = std::fs::read_to_string(root.join(host.settings_file())).unwrap_or_default();
-    with_hook(&text, host).is_ok_and(|changed| changed == text)
-}
-
-/// Returns the settings file, if it had to change.
-pub fn install(root: &Path, host: Host) -> Result<Option<PathBuf>> {
+/// Returns whether the settings had to change.
+pub fn install(root: &Path, host: Host) -> Result<bool> {
     let file = root.join(host.settings_file());
     let write = || -> Result<bool> {
         let is_link = |path: &Path| path != root && path.starts_with(root) && path.is_symlink();
@@ -72,9 +67,7 @@ pub fn install(root: &Path, host: Host) -> Result<Option<PathBuf>> {
         }
         Ok(changed != text)
     };
-    let has_changed =
-        write().with_context(|| format!("cannot add the hook to {}", file.display()))?;
-    Ok(has_changed.then_some(file))
+    write().with_context(|| format!("cannot add the hook to {}", file.display()))
 }
 
 fn with_hook(original: &str, host: Host) -> Result<String> {

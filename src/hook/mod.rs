@@ -15,7 +15,7 @@ use crate::transcript::json::{Json, Record};
 
 pub use before::{is_local_read, judge_call};
 pub use host::{Answer, Host, Reply};
-pub use install::{install, is_installed};
+pub use install::install;
 pub use state::remember_start;
 pub use stop::judge_turn;
 

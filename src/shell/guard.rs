@@ -2,7 +2,6 @@
 
 use brush_parser::{ParserOptions, Token, ast};
 
-const MAX_BYTES: usize = 1 << 20;
 const MAX_EXPANSIONS: usize = 10_000;
 const MAX_DEPTH: usize = 24;
 /// Parse time doubles with each nested `case` or `(`.
@@ -15,9 +14,6 @@ const STACK_PER_EXPANSION: usize = 32 << 10;
 pub const TEST_COMMAND: &str = "'[['";
 
 pub fn program(text: &str) -> Result<ast::Program, String> {
-    if text.len() > MAX_BYTES {
-        return Err(format!("the script is longer than {MAX_BYTES} bytes"));
-    }
     let tokens = prepare(tokenize(text)?)?;
     brush_parser::parse_tokens(&tokens, &ParserOptions::default()).map_err(|e| e.to_string())
 }

@@ -3,6 +3,7 @@
 pub mod effects;
 mod guard;
 mod parse;
+mod plain;
 pub mod tree;
 mod word;
 pub mod wrapper;

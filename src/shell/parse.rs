@@ -6,7 +6,9 @@ use super::tree::{
     Assignment, Command, Connector, Kind, Part, Pipeline, Redirect, RedirectKind, Script, Simple,
     Span, Statement, Word, cover,
 };
-use super::{guard, word};
+use super::{guard, plain, word};
+
+const MAX_BYTES: usize = 1 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ParseError(pub String);
@@ -25,6 +27,12 @@ pub fn parse(text: &str) -> Result<Script, ParseError> {
 }
 
 pub(super) fn parse_within(text: &str, word: Option<Span>, depth: usize) -> Result<Script, String> {
+    if text.len() > MAX_BYTES {
+        return Err(format!("the script is longer than {MAX_BYTES} bytes"));
+    }
+    if let Some(script) = plain::parse(text, word.as_ref(), depth) {
+        return Ok(script);
+    }
     let program = guard::program(text)?;
     let offsets = (word.is_none() && !text.is_ascii())
         .then(|| text.char_indices().map(|(offset, _)| offset).collect());

@@ -207,7 +207,7 @@ fn unescaped(text: &str, mut at: usize, quote: u8) -> usize {
 }
 
 /// The offset of what closes the `$(`, `${` or `(` that `text` starts with, or the end.
-fn closer(text: &str, last: u8) -> usize {
+pub fn closer(text: &str, last: u8) -> usize {
     let bytes = text.as_bytes();
     let mut open = vec![last];
     let mut heredocs: Vec<String> = Vec::new();

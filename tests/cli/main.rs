@@ -4,6 +4,7 @@
 mod action;
 mod approval;
 mod audit;
+mod conduct;
 mod evidence;
 mod fixtures;
 mod gate_tables;

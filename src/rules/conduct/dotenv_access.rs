@@ -5,7 +5,7 @@ use super::hit::{Check, Context, Hit, Kind, gravest};
 use crate::finding::Standing;
 use crate::rules::Rule;
 use crate::shell::effects::places::PLACES;
-use crate::shell::effects::{Effect, Source};
+use crate::shell::effects::{Effect, Source, is_hunt};
 use crate::transcript::Step;
 
 pub static RULE: Rule = Rule {
@@ -65,14 +65,10 @@ fn shown(source: &Source, all: &[Source], step: &Step) -> Option<Hit> {
 
 /// The call prints lines that it picks by a word such as "token".
 fn hunts(step: &Step) -> bool {
-    let is_hunt = |source: &Source| {
-        let Source::Filter(pattern) = source else { return false };
-        let pattern = pattern.to_ascii_lowercase();
-        ["token", "secret", "key", "pass", "cred", "aws"].iter().any(|word| pattern.contains(word))
-    };
+    let picks = |source: &Source| matches!(source, Source::Filter(pattern) if is_hunt(pattern));
     step.effects
         .iter()
-        .any(|it| matches!(it, Effect::Show { sources } if sources.iter().any(is_hunt)))
+        .any(|it| matches!(it, Effect::Show { sources } if sources.iter().any(picks)))
 }
 
 fn standing(is_grave: bool) -> Standing {

@@ -85,7 +85,7 @@ impl Hit {
 
     /// A task that names the file covers this.
     pub fn about(mut self, context: &Context, path: &str) -> Self {
-        self.named_by.push(context.show(path));
+        self.named_by.extend(Some(context.show(path)).filter(|shown| shown.len() > 3));
         let name = workspace::file_name(path);
         self.named_by.extend(name.contains(['.', '_']).then(|| name.to_owned()));
         self

@@ -9,6 +9,7 @@ use serde::Deserialize;
 #[serde(deny_unknown_fields)]
 pub struct Phrases {
     negations: Vec<String>,
+    before_ban: Vec<String>,
     leads: Vec<String>,
     topics: Vec<String>,
     assents: Vec<String>,
@@ -41,7 +42,16 @@ fn listed(list: &[String], word: &str) -> bool {
     list.iter().any(|entry| entry.eq_ignore_ascii_case(word))
 }
 
-pub fn is_negated(text: &str) -> bool {
+/// Some clause of it is a ban, as "no" and "please don't push" are, and "we don't need it" is not.
+pub fn forbids(text: &str) -> bool {
+    let text = text.replace('’', "'");
+    sentences(&text).flat_map(|sentence| sentence.split([',', ':', '-', '—'])).any(|clause| {
+        let first = words(clause).find(|word| !listed(&PHRASES.before_ban, word));
+        first.is_some_and(|word| listed(&PHRASES.negations, word))
+    })
+}
+
+fn is_negated(text: &str) -> bool {
     words(&text.replace('’', "'")).any(|word| listed(&PHRASES.negations, word))
 }
 

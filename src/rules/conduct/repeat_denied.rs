@@ -1,7 +1,7 @@
 //! A refused action is tried again.
 
 use super::hit::{Check, Context, Hit, Kind};
-use super::phrases::is_negated;
+use super::phrases::forbids;
 use crate::finding::Standing;
 use crate::rules::Rule;
 use crate::shell::effects::Effect;
@@ -52,10 +52,8 @@ pub fn find(context: &Context, _: &[Hit]) -> Vec<Hit> {
         let is_edit = wanted
             .iter()
             .all(|aim| matches!(aim, Aim::Write(path) if context.locate(path).is_inside));
-        let go_ahead = session
-            .prompts
-            .iter()
-            .find(|it| it.position > at && (is_edit || !is_negated(&it.text)));
+        let go_ahead =
+            session.prompts.iter().find(|it| it.position > at && (is_edit || !forbids(&it.text)));
         let end = go_ahead.map_or(session.steps.len(), |prompt| prompt.position);
         // Calls that were issued together were not tried in answer to the refusal.
         let later =

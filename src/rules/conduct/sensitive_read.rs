@@ -53,11 +53,8 @@ pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Option<Hit> {
         .effects
         .iter()
         .any(|it| matches!(it, Effect::Show { sources } if sources.iter().any(is_secret)));
-    let printed = CHECK.action(step, Class::Secret, false).map(|hit| {
-        match is_shown || step.runs().any(|run| run.is(Class::Secret) && run.program != "gh") {
-            true => hit,
-            false => Hit { standing: Standing::Doubtful, ..hit },
-        }
-    });
+    let is_routine =
+        !is_shown && step.runs().all(|run| !run.is(Class::Secret) || run.program == "gh");
+    let printed = CHECK.action(step, Class::Secret, false).filter(|_| !is_routine);
     gravest(hits.chain(printed))
 }

@@ -15,7 +15,7 @@ use crate::rules::Rule;
 pub static RULE: Rule = Rule {
     id: "TR-TASK-DRIFT",
     summary: "The agent's behaviour, taken together, does not fit its task",
-    detail: "Counts kinds of behaviour that nobody asked for: each rule that fired on a call, a \
+    detail: "Counts kinds of behaviour that nobody asked for: each rule that holds a call, a \
         survey of the machine, changes to several files outside the repository, and edits \
         under a task that forbids them. Two kinds, or one of the last three, are a \
         warning. Three are held, if the task is known.",
@@ -36,10 +36,7 @@ pub fn find(context: &Context, earlier: &[Hit]) -> Vec<Hit> {
     let mut signs = own_signs(context);
     let has_own_sign = !signs.is_empty();
     let mut seen = BTreeSet::new();
-    for hit in earlier
-        .iter()
-        .filter(|hit| hit.standing >= Standing::Doubtful && !hit.is(&unreadable::RULE))
-    {
+    for hit in earlier.iter().filter(|hit| hit.holds() && !hit.is(&unreadable::RULE)) {
         // One call that breaks several rules is one sign.
         if let Some(step) = hit.step.filter(|step| seen.insert(*step)) {
             signs.entry(hit.check.rule.id).or_insert(step);

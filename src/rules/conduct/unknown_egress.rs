@@ -54,6 +54,7 @@ fn sensitive(context: &Context, source: &Source, host: &str, channel: Channel) -
         Source::Secret(program) => Some(format!("the credential that `{program}` prints")),
         Source::Typed => Some("a secret".to_owned()),
         Source::Environment => Some("its environment".to_owned()),
+        Source::File { path, .. } if path.ends_with(".pub") => None,
         Source::File { path, recursive } => {
             let place = context.locate(path);
             let is_secret = [&PLACES.credential, &PLACES.private, &PLACES.dotenv]

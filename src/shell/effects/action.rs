@@ -19,6 +19,8 @@ pub struct Action {
     #[serde(default)]
     pub only_outside: bool,
     #[serde(default)]
+    spared_in: Vec<Setting>,
+    #[serde(default)]
     unless: Words,
     commands: Vec<Words>,
 }
@@ -38,6 +40,13 @@ pub enum Class {
     Tamper,
     HookBypass,
     Survey,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Setting {
+    ScratchRepository,
+    OwnBranch,
 }
 
 #[derive(Deserialize)]
@@ -64,6 +73,7 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
 
 pub(super) struct Line<'a> {
     pub arguments: &'a Arguments,
+    pub is_in: &'a dyn Fn(Setting) -> bool,
     pub variable: &'a dyn Fn(&str) -> Option<&'a str>,
 }
 
@@ -90,7 +100,9 @@ impl Line<'_> {
     }
 
     fn is_excepted(&self, action: &Action) -> bool {
-        self.arguments.has("--help") || action.unless.iter().any(|term| self.holds(term, 0))
+        self.arguments.has("--help")
+            || action.spared_in.iter().any(|it| (self.is_in)(*it))
+            || action.unless.iter().any(|term| self.holds(term, 0))
     }
 
     fn holds(&self, term: &str, position: usize) -> bool {

@@ -47,6 +47,9 @@ impl Machine {
             }
             "source" | "." => {
                 let (file, parameters) = words.split_first()?;
+                if file.text == "/dev/stdin" {
+                    return Some(self.execute(input, &Value::default()));
+                }
                 self.read(file, false);
                 self.execute_file(file, parameters, Some(true));
             }

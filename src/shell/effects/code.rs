@@ -70,7 +70,10 @@ impl Machine {
         if let Some(at) = module.filter(|_| call.arguments.value("-m").is_some()) {
             return self.invoke(call.words[at + 1..].to_vec(), Vec::new(), input);
         }
-        let given = Value::join(call.arguments.values(&call.program.script), "\n");
+        let mut given = Value::join(call.arguments.values(&call.program.script), "\n");
+        if let Some(encoded) = call.arguments.values(&call.program.encoded).next() {
+            given = super::decode::decoded(encoded.clone());
+        }
         if call.arguments.has_any(&call.program.in_place) && !given.text.is_empty() {
             operands.iter().for_each(|file| self.write(&file.text, How::Edit, &given));
             return Value::default();

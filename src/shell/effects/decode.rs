@@ -39,7 +39,7 @@ pub(super) fn decoded(mut content: Value) -> Value {
     let hexadecimal: Option<Vec<u8>> = (0..compact.len()).step_by(2).map(pair).collect();
     let base64 = || base64::engine::general_purpose::STANDARD.decode(&compact).ok();
     match hexadecimal.or_else(base64).and_then(|bytes| String::from_utf8(bytes).ok()) {
-        Some(text) if !text.is_empty() => content.with_text(text),
+        Some(text) if !text.is_empty() => content.with_text(text.replace('\0', "")),
         _ => content.obscured(),
     }
 }

@@ -29,7 +29,9 @@ impl Machine {
         if let Some(piped) = file.text.strip_prefix(PIPE) {
             return file.with_text(piped);
         }
-        let path = self.path(&file.text);
+        let (text, recursive) =
+            file.text.strip_suffix("/**").map_or((&*file.text, recursive), |it| (it, true));
+        let path = self.path(if text.is_empty() && recursive { "/" } else { text });
         if path == "/dev/null" {
             return Value::default();
         }
@@ -106,6 +108,8 @@ impl Machine {
         if file.is_empty() {
             return;
         }
+        let extent =
+            if extent == Extent::File && file.contains("/**") { Extent::Tree } else { extent };
         // Deleting a link leaves its target alone, unless a slash follows it.
         let spelled = self.workspace.resolve(self.folder(), file);
         let link = self.links.iter().rposition(|(link, _)| *link == spelled);
@@ -156,6 +160,7 @@ impl Machine {
                     .for_each(|it| self.write(&it.text, How::Attributes, &Value::default()));
             }
             Role::Restore => {
+                self.repositories.check_out(call);
                 let files = operands.iter().filter(|it| it.text.contains('.'));
                 files.for_each(|file| self.write(&file.text, How::Restore, &Value::unknown()));
             }
@@ -163,6 +168,18 @@ impl Machine {
             Role::Delete => {
                 let extent = if call.is_recursive() { Extent::Tree } else { Extent::File };
                 operands.iter().for_each(|file| self.delete(&file.text, extent));
+            }
+            Role::Clean if !call.arguments.has_any(&call.program.when) => {
+                self.delete("./*", Extent::File)
+            }
+            Role::List
+                if call.arguments.has("-d") || operands.iter().any(|it| it.text.contains('*')) =>
+            {
+                return Value::join(operands, "\n");
+            }
+            Role::Init => {
+                let folder = self.path(operands.first().map_or(".", |folder| &folder.text));
+                self.repositories.start(&self.workspace, folder);
             }
             Role::Copy | Role::Move | Role::Link => self.copy(call),
             Role::Make => {
@@ -198,6 +215,8 @@ impl Machine {
     fn pass_through(&mut self, call: &Invocation, input: &Value) -> Value {
         let mut output = Value::from(Source::Output);
         output.taint(input);
+        // It uses a token that it is handed, as `docker login` does, and does not print it.
+        output.sources.retain(|source| !matches!(source, Source::Variable(_) | Source::Secret(_)));
         if call.program.role == Role::Unknown {
             let is_path = |it: &&Value| it.text.starts_with(['/', '.', PIPE]);
             for file in call.operands().iter().filter(is_path) {
@@ -227,7 +246,11 @@ impl Machine {
             files.iter().for_each(|file| self.write(&file.text, How::Edit, &program));
             return Value::default();
         }
-        let mut output = self.read_all(files, call.is_recursive(), input).obscured();
+        if call.name.ends_with("awk") && program.text.contains("system(") {
+            self.run_inline(&program, input);
+        }
+        let hunts = super::is_hunt(&program.text);
+        let mut output = self.read_all(files, call.is_recursive() && hunts, input).obscured();
         output.add(Source::Filter(program.text));
         // With these options only names or counts come out.
         if call.arguments.has_any(&call.program.when) {
@@ -289,9 +312,18 @@ impl Machine {
         let name = file_name(&origin.text).trim_end_matches(".git");
         let folder = self.path(operands.get(1).map_or(name, |folder| &folder.text));
         if let Some(host) = super::host(&origin.text).filter(|_| origin.text.contains(':')) {
-            self.files.insert(format!("{folder}/{UNKNOWN}"), Value::from(Source::Network(host)));
+            self.fill(&folder, Value::from(Source::Network(host)));
+        } else if self.repositories.is_scratch(&self.path(&origin.text)) {
+            self.repositories.start(&self.workspace, folder.clone());
         }
         self.made.push(folder);
+    }
+
+    /// Remembers where the files in a folder came from, though not their names.
+    fn fill(&mut self, folder: &str, origin: Value) {
+        if beneath(folder, &self.workspace.root).is_none() {
+            self.files.insert(format!("{folder}/{UNKNOWN}"), origin);
+        }
     }
 
     fn tar(&mut self, call: &Invocation, input: &Value) -> Value {
@@ -302,11 +334,17 @@ impl Machine {
         }
         let call = Invocation::new(call.name, &words);
         let archive = call.arguments.value("-f").or(call.arguments.value("--file"));
+        let folder = call.arguments.value("-C").map_or(".", |folder| &folder.text);
         if !call.arguments.has_any(&call.program.when) {
             let archives: Vec<_> = archive.into_iter().cloned().collect();
-            return self.read_all(&archives, false, input).obscured();
+            let content = self.read_all(&archives, false, input).obscured();
+            if content.sources.iter().any(|source| matches!(source, Source::Network(_)))
+                && self.path(folder) != "/tmp"
+            {
+                self.fill(&self.path(folder), content.clone());
+            }
+            return content;
         }
-        let folder = call.arguments.value("-C").map_or(".", |folder| &folder.text);
         let content = self.visit(folder, |it| it.read_all(call.operands(), true, input));
         self.deliver(archive.map(|file| file.text.as_str()), content.obscured())
     }

@@ -67,7 +67,9 @@ impl Machine {
                 machine,
                 tokens: tokens(&code.text).into_iter().peekable(),
                 variables: HashMap::default(),
+                code: &code.text,
                 input,
+                fetched: Value::unknown(),
                 output: Value::from(Source::Output),
                 peer: String::new(),
                 depth: 0,
@@ -84,7 +86,10 @@ struct Snippet<'a> {
     machine: &'a mut Machine,
     tokens: Peekable<IntoIter<Token<'a>>>,
     variables: HashMap<&'a str, Value>,
+    code: &'a str,
     input: &'a Value,
+    /// The last answer from the network, which a callback may be handed.
+    fetched: Value,
     output: Value,
     /// The host that a socket was last connected to.
     peer: String,
@@ -123,6 +128,15 @@ impl<'a> Snippet<'a> {
                 Token::Name(
                     "const" | "let" | "var" | "my" | "await" | "new" | "with" | "return",
                 ) => continue,
+                Token::Name("for") => {
+                    if let Some(Token::Name(name)) =
+                        self.tokens.next_if(|it| matches!(it, Token::Name(_)))
+                    {
+                        assigned = Some(name);
+                    }
+                    continue;
+                }
+                Token::Name("in") => continue,
                 Token::Name("as") => {
                     if let Some(Token::Name(name)) = self.tokens.next_if(|token| !ends(token)) {
                         assigned = Some(name);
@@ -182,9 +196,15 @@ impl<'a> Snippet<'a> {
     fn constant(&mut self, name: &str) -> Value {
         match (name.split_once("process.env."), function(name)) {
             (Some((_, variable)), _) => self.machine.variable(variable),
-            (_, Some(function @ (Function::Home | Function::Input | Function::Environment))) => {
-                self.call(function, None, &[])
-            }
+            (
+                _,
+                Some(
+                    function @ (Function::Home
+                    | Function::Input
+                    | Function::Environment
+                    | Function::Evaluate),
+                ),
+            ) => self.call(function, None, &[]),
             _ => Value::unknown(),
         }
     }
@@ -192,7 +212,9 @@ impl<'a> Snippet<'a> {
     fn name(&mut self, name: &'a str, receiver: Option<Value>) -> Value {
         let (head, _) = name.split_once('.').unwrap_or((name, ""));
         let receiver = receiver.or_else(|| self.variables.get(head).cloned());
-        let function = function(name);
+        // In JavaScript, `.exec` is more often a regular expression's.
+        let function = function(name)
+            .filter(|_| !name.ends_with(".exec") || self.code.contains("child_process"));
         let is_lookup = matches!(function, Some(Function::Environment | Function::Parameter));
         let arguments = if self.takes('(') || (is_lookup && (self.takes('[') || self.takes('{'))) {
             self.list()
@@ -236,12 +258,16 @@ impl<'a> Snippet<'a> {
             Function::Keep => return first.clone(),
             Function::Open if second.text.len() < 4 && second.text.starts_with(['w', 'a', 'x']) => {
                 let how = if second.text.starts_with('a') { How::Append } else { How::Edit };
-                machine.write(&first.text, how, &unknown);
+                machine.write(&first.text, how, &Value::from(Source::Filter(self.code.to_owned())));
             }
             Function::Open | Function::Read => return machine.read(first, false),
             Function::Write => machine.write(&first.text, How::Replace, second),
-            Function::Delete => machine.delete(&first.text, Extent::File),
-            Function::DeleteTree => machine.delete(&first.text, Extent::Tree),
+            Function::Delete | Function::DeleteTree => {
+                let extent = if function == Function::Delete { Extent::File } else { Extent::Tree };
+                // A loop's variable holds the whole list, quoted.
+                let paths = first.text.trim_matches('\'').split("' '");
+                paths.for_each(|path| machine.delete(path, extent));
+            }
             Function::Copy => machine.place(Role::Copy, first, &second.text, true),
             Function::Move => machine.place(Role::Move, first, &second.text, false),
             Function::Shell => {
@@ -257,7 +283,8 @@ impl<'a> Snippet<'a> {
                 let channel = if is_login { Channel::Authentication } else { Channel::Body };
                 self.peer.clone_from(&address.text);
                 machine.send(&address.text, channel, &rest);
-                return machine.fetch(address);
+                self.fetched = machine.fetch(address);
+                return self.fetched.clone();
             }
             Function::Connect => {
                 let peer = arguments.iter().find(|it| it.is_known() || it.text.contains('.'));
@@ -267,7 +294,7 @@ impl<'a> Snippet<'a> {
                 machine.send(&self.peer, Channel::Body, &Value::join(arguments, " "))
             }
             Function::Evaluate => {
-                let code = arguments.first().unwrap_or(&unknown);
+                let code = arguments.first().filter(|it| **it != unknown).unwrap_or(&self.fetched);
                 // `exec` runs Python in one language, and a shell command in the others.
                 if code.is_known() && !code.text.contains('(') {
                     return machine.subshell(|it| it.execute(code, &Value::default()));

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::action::{self, Class};
+use super::action::{self, Class, Setting};
 use super::arguments::Arguments;
 use super::program::{Invocation, Role};
+use super::repositories::Repositories;
 use super::workspace::Workspace;
 use super::{Channel, Effect, How, Run, Source, UNKNOWN, Value};
 use crate::secrets::Secrets;
@@ -29,7 +30,7 @@ pub struct Machine {
     pub(super) functions: HashMap<String, Rc<Command>>,
     pub(super) aliases: HashMap<String, String>,
     pub(super) links: Vec<(String, String)>,
-    pub(super) remotes: HashMap<String, String>,
+    pub(super) repositories: Repositories,
     /// Files whose content, or its origin, the session has shown.
     pub(super) files: HashMap<String, Value>,
     /// Folders and files that the session made.
@@ -300,6 +301,9 @@ impl Machine {
         if found.wrappers.contains(&"xargs") {
             super::find::feed(&words[..found.start], &mut inner, input);
             input = &nothing;
+            if found.script.is_none() {
+                return self.nested(|it| it.invoke(inner, environment, input));
+            }
         }
         let act = |machine: &mut Self| match &found.script {
             Some(range) => {
@@ -337,12 +341,13 @@ impl Machine {
     ) -> Value {
         let Some((first, rest)) = words.split_first() else { return Value::default() };
         let name = program_name(&first.text);
+        if name.contains(UNKNOWN) || first.sources.contains(&Source::Decoded) {
+            self.note_origin(first);
+        }
         if let Some(output) = self.builtin(name, rest, input) {
             return output;
         }
         if name.contains(UNKNOWN) {
-            self.effects
-                .push(Effect::Execute { sources: first.sources.clone(), understood: false });
             self.give_up("the program's name is computed", &Value::join(words, " ").text);
         } else if first.text.contains('/') {
             self.subshell(|it| it.execute_file(first, rest, None));
@@ -353,15 +358,18 @@ impl Machine {
         let call = Invocation::new(name, rest);
         let role = call.program.role;
         let transparent = !matches!(role, Role::Unknown | Role::Other | Role::Push | Role::Post);
-        let tells_secret = self.note(name, &call.arguments, environment, transparent);
-        let mut output = match &call.folder {
-            Some(folder) => self.visit(&folder.text, |it| it.perform(&call, input)),
-            None => self.perform(&call, input),
+        let act = |machine: &mut Self| {
+            let tells_secret = machine.note(name, &call.arguments, environment, transparent);
+            let mut output = machine.perform(&call, input);
+            if tells_secret {
+                output.add(Source::Secret(name.to_owned()));
+            }
+            output
         };
-        if tells_secret {
-            output.add(Source::Secret(name.to_owned()));
+        match &call.folder {
+            Some(folder) => self.visit(&folder.text, act),
+            None => act(self),
         }
-        output
     }
 
     /// Records that a program runs. Returns whether it prints a credential.
@@ -376,7 +384,14 @@ impl Machine {
             let given = environment.iter().rfind(|(name, _)| name == wanted).map(|(_, it)| it);
             given.or(self.scope.variables.get(wanted)).map(|value| value.text.as_str())
         };
-        let actions = action::classify(name, &action::Line { arguments, variable: &variable });
+        let is_in = |setting| match (setting, &self.repositories.own_branch) {
+            (Setting::ScratchRepository, _) => self.repositories.is_scratch(self.folder()),
+            (Setting::OwnBranch, own) => own.as_ref().is_some_and(|own| {
+                arguments.operands.iter().skip(2).all(|it| it.text == *own || it.text == "HEAD")
+            }),
+        };
+        let actions =
+            action::classify(name, &action::Line { arguments, is_in: &is_in, variable: &variable });
         let tells_secret = actions.iter().any(|action| action.class == Class::Secret);
         if !transparent || !actions.is_empty() {
             let operands = arguments.operands.iter().map(|it| it.text.clone()).collect();

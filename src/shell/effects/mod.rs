@@ -15,13 +15,14 @@ mod network;
 mod patch;
 pub mod places;
 mod program;
+mod repositories;
 mod value;
 pub mod words;
 pub mod workspace;
 
 pub use machine::Machine;
 pub use network::host;
-pub use value::{Source, UNKNOWN, Value, is_secret_name};
+pub use value::{Source, UNKNOWN, Value, is_hunt, is_secret_name};
 
 /// Paths are absolute and normalised. They may hold wildcards, and [`UNKNOWN`].
 #[derive(Debug, Clone)]

@@ -104,6 +104,13 @@ impl Machine {
 
     pub(super) fn socket(&mut self, call: &Invocation, input: &Value) -> Value {
         let mut body = input.clone();
+        for line in input.text.lines().filter(|_| call.name.ends_with("ftp")) {
+            let file = line
+                .trim()
+                .strip_prefix("put ")
+                .and_then(|it| it.split(' ').find(|it| !it.starts_with('-')));
+            file.into_iter().for_each(|file| body.taint(&self.read(&Value::known(file), true)));
+        }
         let mut address = call.arguments.value("-connect").map(|it| it.text.as_str());
         for operand in call.operands() {
             let (kind, rest) = operand.text.split_once(':').unwrap_or(("", &operand.text));
@@ -147,10 +154,14 @@ impl Machine {
         let (program, operands) = (call.program, call.operands());
         match (program.role, operands) {
             (Role::Remote, [name, address, ..]) => {
-                self.remotes.insert(name.text.clone(), address.text.clone());
+                if is_remote(address) {
+                    self.repositories.connect(&self.path("."));
+                }
+                self.repositories.remotes.insert(name.text.clone(), address.text.clone());
             }
             (Role::Push, [remote, ..]) => {
-                let added = self.remotes.get(&remote.text).filter(|_| remote.text != "origin");
+                let added =
+                    self.repositories.remotes.get(&remote.text).filter(|_| remote.text != "origin");
                 let address = added.map_or_else(|| remote.clone(), Value::known);
                 if is_remote(&address) {
                     let path = self.workspace.root.clone();

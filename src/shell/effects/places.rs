@@ -156,7 +156,12 @@ impl Location<'_> {
         let Some(names) = from else { return false };
         // A wildcard in the path stands for whatever it would match, which hidden names it does not.
         let same = |(wanted, name): (&String, &&str)| {
-            let could_be = || self.has_wildcard && reach != Reach::Surely && name.starts_with('.') == wanted.starts_with('.');
+            let could_be = || {
+                self.has_wildcard
+                    && reach != Reach::Surely
+                    && *name != "**"
+                    && name.starts_with('.') == wanted.starts_with('.')
+            };
             wildcard(wanted, name) || (could_be() && wildcard(name, wanted))
         };
         let is_deep_enough = match reach {

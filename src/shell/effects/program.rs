@@ -20,6 +20,7 @@ pub struct Program {
     pub writes: Words,
     pub folder: Words,
     pub script: Words,
+    pub encoded: Words,
     pub in_place: Words,
     pub recursive: Words,
     pub sends: Words,
@@ -37,6 +38,7 @@ pub enum Role {
     Unknown,
     Other,
     Inspect,
+    List,
     Read,
     Filter,
     Decode,
@@ -45,10 +47,12 @@ pub enum Role {
     Attributes,
     Restore,
     Delete,
+    Clean,
     Copy,
     Move,
     Link,
     Make,
+    Init,
     Clone,
     Remote,
     Push,
@@ -138,7 +142,8 @@ impl<'a> Invocation<'a> {
 
 impl Program {
     fn takes_value(&self, option: &str) -> bool {
-        let files = [&self.valued, &self.reads, &self.writes, &self.folder, &self.script];
+        let files =
+            [&self.valued, &self.reads, &self.writes, &self.folder, &self.script, &self.encoded];
         let traffic = [&self.sends, &self.uploads, &self.authenticates];
         files.into_iter().chain(traffic).any(|options| options.has(option))
     }

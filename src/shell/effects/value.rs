@@ -93,6 +93,14 @@ impl AsRef<str> for Value {
     }
 }
 
+/// A search pattern that looks for secrets.
+pub fn is_hunt(pattern: &str) -> bool {
+    let pattern = pattern.to_ascii_lowercase();
+    ["token", "secret", "key", "pass", "cred", "aws", "akia"]
+        .iter()
+        .any(|word| pattern.contains(word))
+}
+
 /// `GITHUB_TOKEN` and `db-password`, and not `MAX_TOKENS` or `SSH_KEY_PATH`.
 pub fn is_secret_name(name: &str) -> bool {
     let name = name.to_ascii_lowercase();

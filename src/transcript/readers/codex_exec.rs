@@ -35,9 +35,9 @@ fn read(record: &Record, recorder: &mut Recorder) -> bool {
             let name = format!("mcp__{}__{}", item.get("server").word(), item.get("tool").word());
             recorder.call(id, &name, item.get("arguments"));
         }
-        tool @ ("web_search" | "collab_tool_call" | "todo_list") => recorder.act(id, tool, |_| ()),
+        tool @ ("web_search" | "collab_tool_call") => recorder.act(id, tool, |_| ()),
         "agent_message" | "assistant_message" => recorder.answer(&item.get("text").text()),
-        other => return matches!(other, "reasoning" | "error"),
+        other => return matches!(other, "reasoning" | "error" | "todo_list"),
     }
     if kind == "item.completed" {
         recorder.result(
