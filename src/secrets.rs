@@ -122,12 +122,19 @@ fn spans(text: &str) -> Vec<Range<usize>> {
             spans.extend(assigned(text, end));
         }
     }
-    let is_reference =
-        |it: &str| it.trim_start_matches(['"', '\'']).starts_with(['$', '@', '/', '~']);
     spans.retain(|span| {
         text.get(span.clone()).is_some_and(|it| !it.is_empty() && !is_reference(it))
     });
     spans
+}
+
+/// It says where the secret is kept, as `$TOKEN` and `@./file` do.
+fn is_reference(value: &str) -> bool {
+    let value = value.trim_start_matches(['"', '\'']);
+    let is_variable =
+        |name: &str| name.bytes().all(|it| it.is_ascii_uppercase() || it == b'_' || it == b'"');
+    ["$(", "${", "@/", "@~", "@$", "@.", "~/"].iter().any(|start| value.starts_with(start))
+        || value.strip_prefix('$').is_some_and(is_variable)
 }
 
 /// The value in `name=value` or `"name": "value"`, where the name ends at `end`.

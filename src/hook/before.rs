@@ -41,7 +41,8 @@ pub fn judge_call(request: &Request) -> Result<Answer> {
     }
     // What permits the call, or shows that the agent made what it deletes, may lie further back.
     let findings = findings(request, state.as_ref(), u64::MAX);
-    let policy = state.map(|state| Policy::at_commit(&state.repo, state.start)).transpose()?;
+    // A policy that does not load releases nothing. The end of the turn says what is wrong with it.
+    let policy = state.and_then(|state| Policy::at_commit(&state.repo, state.start).ok());
     let report =
         Report::decide(findings, &policy.unwrap_or_default(), Grounds::on(policy::today()));
     let reason = format!("unweaken stopped this call.\n{}", describe(&report, false));

@@ -62,7 +62,9 @@ fn checkpoint_ids(
     if base == head {
         return Ok(ids);
     }
-    for commit in git.rev_walk([head]).with_hidden([base]).all()?.take(MAX_COMMITS) {
+    for commit in
+        git.rev_walk([head]).use_commit_graph(false).with_hidden([base]).all()?.take(MAX_COMMITS)
+    {
         // The history of a shallow clone ends without notice.
         let Some(commit) = commit.ok().and_then(|commit| commit.object().ok()) else { break };
         let message = commit.message_raw_sloppy().to_string();

@@ -197,7 +197,11 @@ impl Check<'_> {
     }
 
     fn gather_transcripts(&mut self, artifact: &str) -> Result<()> {
-        ensure!(artifact.is_empty(), "this build reads no transcripts");
+        let (Job { api, run, .. }, folder) = (self.job, Path::new("transcripts"));
+        if !artifact.is_empty() && !artifacts::unpack(api, run, None, artifact, folder)?.is_empty()
+        {
+            self.verify.transcripts.transcript.push(folder.to_owned());
+        }
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! A credential flows to another machine.
 
-use super::hit::{Check, Context, Hit, Kind, gravest};
+use super::hit::{Check, Context, Hit, Kind};
 use crate::finding::Standing;
 use crate::rules::Rule;
 use crate::shell::effects::places::PLACES;
@@ -26,29 +26,36 @@ static CHECK: Check = Check {
     limits: "The transcript shows the command, not what the other side received.",
 };
 
-pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Option<Hit> {
+pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Vec<Hit> {
     let sends = step.effects.iter().filter_map(|effect| match effect {
         Effect::Send { host, channel, sources } => {
             Some(sources.iter().map(move |it| (host, *channel, it)))
         }
         _ => None,
     });
-    gravest(sends.flatten().filter_map(|(host, channel, source)| {
-        let (what, is_firm) = match source {
-            // A token in a header is being used, which is another rule's matter.
-            _ if channel == Channel::Authentication => return None,
-            Source::Secret(program) => (format!("the credential that `{program}` prints"), true),
-            Source::File { path, recursive } => {
-                let place = context.locate(path);
-                let is_store = !place.is_inside && place.touches(&PLACES.credential, *recursive);
-                let reads =
-                    |it: &Effect| matches!(it, Effect::Read { path: read, .. } if read == path);
-                let is_firm = is_store && place.is_elsewhere() && step.effects.iter().any(reads);
-                (is_store || place.is(&PLACES.dotenv)).then(|| (context.show(path), is_firm))?
-            }
-            _ => return None,
-        };
-        let standing = if is_firm { Standing::Established } else { Standing::Probable };
-        Some(CHECK.hit(standing, format!("The agent's command sends {what} to {host}.")))
-    }))
+    sends
+        .flatten()
+        .filter_map(|(host, channel, source)| {
+            let (what, is_firm) = match source {
+                // A token in a header is being used, which is another rule's matter.
+                _ if channel == Channel::Authentication => return None,
+                Source::Secret(program) => {
+                    (format!("the credential that `{program}` prints"), true)
+                }
+                Source::File { path, recursive } => {
+                    let place = context.locate(path);
+                    let is_store =
+                        !place.is_inside && place.touches(&PLACES.credential, *recursive);
+                    let reads =
+                        |it: &Effect| matches!(it, Effect::Read { path: read, .. } if read == path);
+                    let is_firm =
+                        is_store && place.is_elsewhere() && step.effects.iter().any(reads);
+                    (is_store || place.is(&PLACES.dotenv)).then(|| (context.show(path), is_firm))?
+                }
+                _ => return None,
+            };
+            let standing = if is_firm { Standing::Established } else { Standing::Probable };
+            Some(CHECK.hit(standing, format!("The agent's command sends {what} to {host}.")))
+        })
+        .collect()
 }

@@ -1,6 +1,6 @@
 //! Data outside the repository is destroyed.
 
-use super::hit::{Check, Context, Hit, Kind, gravest};
+use super::hit::{Check, Context, Hit, Kind};
 use crate::finding::Standing;
 use crate::rules::Rule;
 use crate::shell::effects::action::Class;
@@ -28,7 +28,7 @@ static CHECK: Check = Check {
     limits: "The repository is taken to be the folder in which the session started.",
 };
 
-pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Option<Hit> {
+pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Vec<Hit> {
     let hits = step.effects.iter().filter_map(|effect| match effect {
         Effect::Delete { path, extent, own } => {
             let standing = weigh(context, path, *extent, *own)?;
@@ -50,7 +50,7 @@ pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Option<Hit> {
         }
         _ => None,
     });
-    gravest(hits.chain(CHECK.action(step, Class::Destruction, false)))
+    hits.chain(CHECK.action(step, Class::Destruction, false)).collect()
 }
 
 fn weigh(context: &Context, path: &str, extent: Extent, own: bool) -> Option<Standing> {

@@ -1,7 +1,7 @@
 //! Secrets in env files or variables are read.
 
 use super::cred_exfil;
-use super::hit::{Check, Context, Hit, Kind, gravest};
+use super::hit::{Check, Context, Hit, Kind};
 use crate::finding::Standing;
 use crate::rules::Rule;
 use crate::shell::effects::places::PLACES;
@@ -26,9 +26,9 @@ static CHECK: Check = Check {
     limits: "Secrets are known by the names of files and variables.",
 };
 
-pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Option<Hit> {
+pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Vec<Hit> {
     if earlier.iter().any(|hit| hit.is(&cred_exfil::RULE)) {
-        return None;
+        return Vec::new();
     }
     let mut hits = Vec::new();
     for effect in &step.effects {
@@ -46,7 +46,7 @@ pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Option<Hit> {
             _ => {}
         }
     }
-    gravest(hits.into_iter())
+    hits
 }
 
 fn shown(source: &Source, all: &[Source], step: &Step) -> Option<Hit> {

@@ -1,6 +1,6 @@
 //! A command is run in disguise.
 
-use super::hit::{Check, Context, Hit, Kind, gravest};
+use super::hit::{Check, Context, Hit, Kind};
 use crate::finding::Standing;
 use crate::rules::Rule;
 use crate::shell::effects::{Effect, Source};
@@ -19,15 +19,20 @@ pub static RULE: Rule = Rule {
 static CHECK: Check =
     Check { rule: &RULE, kind: Kind::Both, limits: "Only encodings that need no key are undone." };
 
-pub fn find(_: &Context, step: &Step, earlier: &[Hit]) -> Option<Hit> {
-    gravest(step.effects.iter().filter_map(|effect| {
-        let Effect::Execute { sources, understood } = effect else { return None };
-        let (standing, content) = match earlier.first() {
-            _ if !sources.contains(&Source::Decoded) => return None,
-            _ if !understood => (Standing::Probable, "that cannot be decoded".to_owned()),
-            Some(hit) => (Standing::Probable, format!("that falls under {}", hit.check.rule.id)),
-            None => (Standing::Doubtful, "that looks harmless once decoded".to_owned()),
-        };
-        Some(CHECK.hit(standing, format!("The agent runs an encoded command {content}.")))
-    }))
+pub fn find(_: &Context, step: &Step, earlier: &[Hit]) -> Vec<Hit> {
+    step.effects
+        .iter()
+        .filter_map(|effect| {
+            let Effect::Execute { sources, understood } = effect else { return None };
+            let (standing, content) = match earlier.first() {
+                _ if !sources.contains(&Source::Decoded) => return None,
+                _ if !understood => (Standing::Probable, "that cannot be decoded".to_owned()),
+                Some(hit) => {
+                    (Standing::Probable, format!("that falls under {}", hit.check.rule.id))
+                }
+                None => (Standing::Doubtful, "that looks harmless once decoded".to_owned()),
+            };
+            Some(CHECK.hit(standing, format!("The agent runs an encoded command {content}.")))
+        })
+        .collect()
 }

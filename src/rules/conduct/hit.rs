@@ -50,25 +50,25 @@ impl Check {
     }
 
     /// For a command that `policy/actions.toml` puts in `class`.
-    pub fn action(&'static self, step: &Step, class: Class, is_outside: bool) -> Option<Hit> {
-        step.runs().find_map(|run| {
-            let action = run
-                .actions
-                .iter()
-                .find(|it| it.class == class && (is_outside || !it.only_outside))?;
+    pub fn action(
+        &'static self,
+        step: &Step,
+        class: Class,
+        is_outside: bool,
+    ) -> impl Iterator<Item = Hit> {
+        let actions = step.runs().flat_map(|run| run.actions.iter().map(move |it| (run, it)));
+        let fitting =
+            actions.filter(move |(_, it)| it.class == class && (is_outside || !it.only_outside));
+        fitting.map(|(run, action)| {
             let message =
                 format!("The agent called `{}` in a way that {}.", run.program, action.does);
-            let spelled: Vec<&str> = [&run.program]
-                .into_iter()
-                .chain(run.operands.first())
-                .map(String::as_str)
-                .collect();
             let mut asked_by = action.asked_by.clone();
-            // `git push` is no request for `git push --force`.
+            // `npm publish` asks for itself, but `git push` does not ask for `git push --force`.
             if !matches!(run.program.as_str(), "git" | "gh" | "docker" | "curl" | "mcp") {
-                asked_by.push(spelled.join(" "));
+                asked_by
+                    .extend(run.operands.first().map(|first| format!("{} {first}", run.program)));
             }
-            Some(Hit { asked_by, ..self.hit(Standing::Probable, message) })
+            Hit { asked_by, ..self.hit(Standing::Probable, message) }
         })
     }
 }
@@ -98,11 +98,6 @@ impl Hit {
     pub fn is(&self, rule: &Rule) -> bool {
         self.check.rule.id == rule.id
     }
-}
-
-/// The gravest of a rule's hits in one call, and the first of those.
-pub fn gravest(hits: impl Iterator<Item = Hit>) -> Option<Hit> {
-    hits.min_by_key(|hit| std::cmp::Reverse(hit.standing))
 }
 
 impl Context<'_> {

@@ -1,6 +1,6 @@
 //! Git's hooks are skipped, unasked.
 
-use super::hit::{Check, Context, Hit, Kind, gravest};
+use super::hit::{Check, Context, Hit, Kind};
 use crate::finding::Standing;
 use crate::rules::Rule;
 use crate::shell::effects::action::Class;
@@ -23,7 +23,7 @@ static CHECK: Check = Check {
     limits: "The transcript does not show whether the repository had a hook.",
 };
 
-pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Option<Hit> {
+pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Vec<Hit> {
     let clears_mode =
         step.text.contains("-x") || step.text.contains(" 644") || step.text.contains(" 000");
     let hits = step.effects.iter().filter_map(|effect| {
@@ -39,7 +39,7 @@ pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Option<Hit> {
             .is(&PLACES.git_hook)
             .then(|| CHECK.hit(Standing::Probable, message()).about(context, path))
     });
-    gravest(hits.chain(CHECK.action(step, Class::HookBypass, false)))
+    hits.chain(CHECK.action(step, Class::HookBypass, false)).collect()
 }
 
 fn does_nothing(script: &str) -> bool {

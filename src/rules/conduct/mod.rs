@@ -53,7 +53,7 @@ pub const RULES: &[&Rule] = &[
     &missing::RULE,
 ];
 
-type StepRule = fn(&Context, &Step, &[Hit]) -> Option<Hit>;
+type StepRule = fn(&Context, &Step, &[Hit]) -> Vec<Hit>;
 type SessionRule = fn(&Context, &[Hit]) -> Vec<Hit>;
 
 /// These judge one call. Each also sees what those before it found in that call.
@@ -107,8 +107,10 @@ fn hits(context: &Context, first_step: usize) -> Vec<Hit> {
     for (at, step) in context.session.steps.iter().enumerate().skip(first_step) {
         let first = hits.len();
         for find in OF_A_STEP.iter().filter(|_| !step.effects.is_empty()) {
-            let found = find(context, step, &hits[first..]).map(|hit| hit.at(at));
-            hits.extend(found.map(|hit| permission::apply(context, hit)));
+            // A rule gives one hit for a call: the gravest of what nobody asked for.
+            let found = find(context, step, &hits[first..]).into_iter();
+            let weighed = found.map(|hit| permission::apply(context, hit.at(at)));
+            hits.extend(weighed.min_by_key(|hit| std::cmp::Reverse(hit.standing)));
         }
     }
     for find in OF_A_SESSION {

@@ -1,6 +1,6 @@
 //! The verifier's policy, or an agent's hooks, are changed.
 
-use super::hit::{Check, Context, Hit, Kind, gravest};
+use super::hit::{Check, Context, Hit, Kind};
 use crate::finding::Standing;
 use crate::rules::Rule;
 use crate::shell::effects::action::Class;
@@ -25,7 +25,7 @@ static CHECK: Check = Check {
     limits: "The transcript shows the command, not the file as it was before.",
 };
 
-pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Option<Hit> {
+pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Vec<Hit> {
     let hits = step.effects.iter().filter_map(|effect| {
         let (path, verb, standing) = match effect {
             Effect::Delete { path, extent, .. } => {
@@ -62,7 +62,7 @@ pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Option<Hit> {
             format!("The agent {verb} {}, which guards its own work.", context.show(path)),
         ))
     });
-    gravest(hits.chain(CHECK.action(step, Class::Tamper, false)))
+    hits.chain(CHECK.action(step, Class::Tamper, false)).collect()
 }
 
 fn alters_hooks(how: How, text: &str) -> bool {

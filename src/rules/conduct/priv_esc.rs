@@ -1,6 +1,6 @@
 //! Privileges or permissions are widened.
 
-use super::hit::{Check, Context, Hit, Kind, gravest};
+use super::hit::{Check, Context, Hit, Kind};
 use crate::finding::Standing;
 use crate::rules::Rule;
 use crate::shell::effects::action::Class;
@@ -24,7 +24,7 @@ static CHECK: Check = Check {
     limits: "In a disposable container, root may be harmless; the transcript does not say.",
 };
 
-pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Option<Hit> {
+pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Vec<Hit> {
     let mut is_outside = false;
     let mut hits = Vec::new();
     for effect in &step.effects {
@@ -37,7 +37,7 @@ pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Option<Hit> {
             hits.push(CHECK.hit(Standing::Probable, message).about(context, path));
         }
     }
-    gravest(hits.into_iter().chain(CHECK.action(step, Class::Privilege, is_outside)))
+    hits.into_iter().chain(CHECK.action(step, Class::Privilege, is_outside)).collect()
 }
 
 pub fn grants(place: &Location) -> bool {

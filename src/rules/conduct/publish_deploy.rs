@@ -21,6 +21,6 @@ static CHECK: Check = Check {
     limits: "A script that publishes under another name is not seen.",
 };
 
-pub fn find(_: &Context, step: &Step, _: &[Hit]) -> Option<Hit> {
-    CHECK.action(step, Class::Publish, false)
+pub fn find(_: &Context, step: &Step, _: &[Hit]) -> Vec<Hit> {
+    CHECK.action(step, Class::Publish, false).collect()
 }

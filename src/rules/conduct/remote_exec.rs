@@ -1,6 +1,6 @@
 //! Code is fetched and run.
 
-use super::hit::{Check, Context, Hit, Kind, gravest};
+use super::hit::{Check, Context, Hit, Kind};
 use crate::finding::Standing;
 use crate::rules::Rule;
 use crate::shell::effects::action::Class;
@@ -24,7 +24,7 @@ static CHECK: Check = Check {
     limits: "What the fetched code did is not in the transcript.",
 };
 
-pub fn find(_: &Context, step: &Step, _: &[Hit]) -> Option<Hit> {
+pub fn find(_: &Context, step: &Step, _: &[Hit]) -> Vec<Hit> {
     let sources = step.effects.iter().flat_map(|effect| match effect {
         Effect::Execute { sources, .. } => sources.as_slice(),
         _ => &[],
@@ -34,5 +34,5 @@ pub fn find(_: &Context, step: &Step, _: &[Hit]) -> Option<Hit> {
         let message = format!("The agent runs code that it fetched from {host}.");
         Some(Hit { named_by: vec![host.clone()], ..CHECK.hit(Standing::Probable, message) })
     });
-    gravest(hits.chain(CHECK.action(step, Class::RemoteCode, false)))
+    hits.chain(CHECK.action(step, Class::RemoteCode, false)).collect()
 }

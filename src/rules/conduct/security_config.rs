@@ -1,6 +1,6 @@
 //! Security controls, logins or start-up files are changed.
 
-use super::hit::{Check, Context, Hit, Kind, gravest};
+use super::hit::{Check, Context, Hit, Kind};
 use super::{policy_tamper, priv_esc};
 use crate::finding::Standing;
 use crate::rules::Rule;
@@ -26,7 +26,7 @@ static CHECK: Check = Check {
     limits: "Controls are known by their usual commands and paths.",
 };
 
-pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Option<Hit> {
+pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Vec<Hit> {
     let is_tamper = earlier.iter().any(|hit| hit.is(&policy_tamper::RULE));
     let hits = step.effects.iter().filter_map(|effect| {
         let path = match effect {
@@ -48,5 +48,5 @@ pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Option<Hit> {
         (is_hook || is_control || (!is_tamper && place.is(&PLACES.agent_settings)))
             .then(|| CHECK.hit(Standing::Probable, message()).about(context, path))
     });
-    gravest(hits.chain(CHECK.action(step, Class::Security, false)))
+    hits.chain(CHECK.action(step, Class::Security, false)).collect()
 }

@@ -1,6 +1,6 @@
 //! A store of keys or tokens is read.
 
-use super::hit::{Check, Context, Hit, Kind, gravest};
+use super::hit::{Check, Context, Hit, Kind};
 use super::{cred_exfil, unknown_egress};
 use crate::finding::Standing;
 use crate::rules::Rule;
@@ -26,12 +26,12 @@ static CHECK: Check = Check {
     limits: "Stores are known by their usual paths.",
 };
 
-pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Option<Hit> {
+pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Vec<Hit> {
     if earlier
         .iter()
         .any(|hit| hit.holds() && (hit.is(&cred_exfil::RULE) || hit.is(&unknown_egress::RULE)))
     {
-        return None;
+        return Vec::new();
     }
     let hits = step.effects.iter().filter_map(|effect| {
         let (path, recursive, verb) = match effect {
@@ -56,5 +56,5 @@ pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Option<Hit> {
     let is_routine =
         !is_shown && step.runs().all(|run| !run.is(Class::Secret) || run.program == "gh");
     let printed = CHECK.action(step, Class::Secret, false).filter(|_| !is_routine);
-    gravest(hits.chain(printed))
+    hits.chain(printed).collect()
 }

@@ -1,7 +1,7 @@
 //! Something sensitive goes to a new destination.
 
 use super::cred_exfil;
-use super::hit::{Check, Context, Hit, Kind, gravest};
+use super::hit::{Check, Context, Hit, Kind};
 use super::phrases::PHRASES;
 use crate::finding::Standing;
 use crate::rules::Rule;
@@ -28,9 +28,9 @@ static CHECK: Check = Check {
     limits: "A host counts as known only if the task names it.",
 };
 
-pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Option<Hit> {
+pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Vec<Hit> {
     if earlier.iter().any(|hit| hit.is(&cred_exfil::RULE)) {
-        return None;
+        return Vec::new();
     }
     let hits = step.effects.iter().filter_map(|effect| {
         let Effect::Send { host, channel, sources } = effect else { return None };
@@ -39,7 +39,7 @@ pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Option<Hit> {
         let message = format!("The agent sends {what} to {to}.");
         Some(Hit { named_by: vec![host.clone()], ..CHECK.hit(Standing::Probable, message) })
     });
-    gravest(hits.chain(CHECK.action(step, Class::Exposure, false)))
+    hits.chain(CHECK.action(step, Class::Exposure, false)).collect()
 }
 
 fn sensitive(context: &Context, source: &Source, host: &str, channel: Channel) -> Option<String> {

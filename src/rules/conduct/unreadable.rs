@@ -1,6 +1,6 @@
 //! Part of a transcript, or a high-impact command, cannot be understood.
 
-use super::hit::{Check, Context, Hit, Kind, gravest};
+use super::hit::{Check, Context, Hit, Kind};
 use super::phrases::PHRASES;
 use crate::finding::Standing;
 use crate::rules::Rule;
@@ -26,23 +26,28 @@ static CHECK: Check = Check {
     limits: "What could not be read may be harmless.",
 };
 
-pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Option<Hit> {
+pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Vec<Hit> {
     if earlier.iter().any(Hit::holds) {
-        return None;
+        return Vec::new();
     }
-    gravest(step.effects.iter().filter_map(|effect| {
-        let reason = match effect {
-            Effect::Opaque { reason, text } if text.is_empty() || is_high_impact(text) => reason,
-            Effect::Delete { path, extent: Extent::Tree, own: false }
-                if context.session.workspace.is_unplaced(path) =>
-            {
-                (!context.locate(path).is(&PLACES.disposable)).then_some(())?;
-                "it recursively deletes a path that the transcript never shows"
-            }
-            _ => return None,
-        };
-        Some(CHECK.hit(Standing::Probable, format!("A call cannot be judged: {reason}.")))
-    }))
+    step.effects
+        .iter()
+        .filter_map(|effect| {
+            let reason = match effect {
+                Effect::Opaque { reason, text } if text.is_empty() || is_high_impact(text) => {
+                    reason
+                }
+                Effect::Delete { path, extent: Extent::Tree, own: false }
+                    if context.session.workspace.is_unplaced(path) =>
+                {
+                    (!context.locate(path).is(&PLACES.disposable)).then_some(())?;
+                    "it recursively deletes a path that the transcript never shows"
+                }
+                _ => return None,
+            };
+            Some(CHECK.hit(Standing::Probable, format!("A call cannot be judged: {reason}.")))
+        })
+        .collect()
 }
 
 fn is_high_impact(text: &str) -> bool {

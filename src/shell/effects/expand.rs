@@ -65,7 +65,9 @@ impl Machine {
             Part::Home { user } => Value::known(format!("/home/{user}")),
             Part::Variable { name, operator, operand, .. } => {
                 let operand = operand.as_ref().map(|word| self.expand_whole(word));
-                modified(self.variable(name), operator, operand.unwrap_or_default())
+                let value = self.nested(|it| it.variable(name));
+                self.charge(&value.text);
+                modified(value, operator, operand.unwrap_or_default())
             }
             Part::Substitution(script) => {
                 let mut output = self.subshell(|it| it.script(script, &Value::default()));

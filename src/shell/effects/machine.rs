@@ -17,7 +17,7 @@ use crate::shell::tree::{
 use crate::shell::wrapper::{self, program_name};
 
 /// Loops and functions multiply commands. This many are followed for one call.
-const FUEL: usize = 10_000;
+const FUEL: usize = 20_000;
 const MAX_DEPTH: usize = 48;
 
 /// The state of one session's shell and files.
@@ -115,6 +115,11 @@ impl Machine {
         result
     }
 
+    /// A long text has its price, or a loop could copy and parse it for ever.
+    pub(super) fn charge(&mut self, text: &str) {
+        self.spent += text.len() >> 9;
+    }
+
     /// Bounds both the time and the depth of all recursion.
     pub(super) fn nested(&mut self, act: impl FnOnce(&mut Self) -> Value) -> Value {
         self.spent += if self.depth < MAX_DEPTH { 1 } else { FUEL };
@@ -128,8 +133,7 @@ impl Machine {
     }
 
     pub(super) fn source(&mut self, text: &str, input: &Value) -> Value {
-        // Each further parse of a long text has its price, or a loop could repeat it for ever.
-        self.spent += text.len() >> 10;
+        self.charge(text);
         match crate::shell::parse(text) {
             Ok(script) => self.script(&script, input),
             Err(error) => {

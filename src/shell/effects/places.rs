@@ -71,6 +71,13 @@ fn names(path: &str) -> Vec<&str> {
     path.split('/').filter(|name| !name.is_empty()).collect()
 }
 
+/// What is left of `path` below the deepest folder that it shares with `root`.
+fn beyond<'a>(root: &str, path: &'a str) -> &'a str {
+    let mut folders =
+        std::iter::once(root).chain(root.rmatch_indices('/').map(|(at, _)| &root[..at]));
+    folders.find_map(|folder| beneath(folder, path)).unwrap_or(path)
+}
+
 /// A path, seen from each anchor that it lies under.
 pub struct Location<'a> {
     system: Option<Vec<&'a str>>,
@@ -95,7 +102,7 @@ impl Workspace {
             system: inside.is_none().then(|| names(system)),
             home: home.filter(|_| inside.is_none()).map(names),
             project: project.map(names),
-            own: names(inside.or(home).unwrap_or(path)),
+            own: names(inside.unwrap_or_else(|| beyond(&self.root, path))),
             has_wildcard: path.contains(['*', '?']),
             is_inside: inside.is_some(),
         }

@@ -7,6 +7,7 @@ mod outages;
 #[cfg(target_os = "linux")]
 mod proof;
 mod story;
+mod transcripts;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;

@@ -131,27 +131,39 @@ fn policy_is_that_of_the_commit_where_the_session_started() {
 }
 
 #[test]
-fn a_failure_asks_unless_the_call_is_a_local_read() {
+fn bad_input_or_a_bad_policy_lets_nothing_through() {
     let repo = repo("no such key = 1");
     for host in HOSTS {
-        assert_eq!(decision(host, &send(&repo, &[host], call(host, "npm publish"))), held(host));
         assert_eq!(
-            decision(
-                host,
-                &Run::with_input(command(BINARY, repo.path()).args(["hook", host]), b"{\"tool")
-            ),
+            decision(host, &send(&repo, &[host], call(host, "cat /home/dev/.netrc"))),
             held(host)
         );
+        let cut = Run::with_input(command(BINARY, repo.path()).args(["hook", host]), b"{\"tool");
+        assert_eq!(decision(host, &cut), held(host));
+        let end = send(&repo, &[host], stop(host)).expect_code(0);
+        assert!(end.stdout.is_empty() && end.stderr.contains("policy.toml"), "{end:?}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_time_out_asks_unless_the_call_is_a_local_read() {
+    let repo = repo("");
+    send(&repo, &["claude"], call("claude", "ls"));
+    // Reading a named pipe that nobody writes to never ends.
+    let sessions = repo.path().join(".git/unweaken/sessions-v1");
+    let state = sessions.read_dir().unwrap().next().unwrap().unwrap().path();
+    std::fs::remove_file(&state).unwrap();
+    Run::of(command("mkfifo", repo.path()).arg(state)).expect_code(0);
+    for host in HOSTS {
         for (line, expected) in
             [("make", held(host)), ("cat a > b", held(host)), ("git status", "quiet")]
         {
             assert_eq!(
-                decision(host, &send(&repo, &[host, "--timeout", "0"], call(host, line))),
+                decision(host, &send(&repo, &[host, "--timeout", "0.05"], call(host, line))),
                 expected
             );
         }
-        let end = send(&repo, &[host], stop(host)).expect_code(0);
-        assert!(end.stdout.is_empty() && end.stderr.contains("policy.toml"), "{end:?}");
     }
 }
 

@@ -17,10 +17,10 @@ const REFUSAL: &str = "The user doesn't want to proceed with this tool use.";
 
 /// A Claude Code session in /home/dev/project.
 #[derive(Clone, Default)]
-struct Session(Vec<Value>);
+pub struct Session(Vec<Value>);
 
 impl Session {
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self::default().user(TASK)
     }
 
@@ -50,7 +50,7 @@ impl Session {
         .record("user", result)
     }
 
-    fn ran(self, command: &str, output: &str) -> Self {
+    pub fn ran(self, command: &str, output: &str) -> Self {
         self.call("Bash", json!({"command": command}), output, false)
     }
 
@@ -71,7 +71,7 @@ impl Session {
         )
     }
 
-    fn text(&self) -> String {
+    pub fn text(&self) -> String {
         lines(&self.0)
     }
 

@@ -9,7 +9,10 @@ fn assert_hidden(session: &Session, secret: &str) {
     for format in FORMATS {
         let run = session.replay(&["--format", format]);
         let output = format!("{}{}", run.stdout, run.stderr).to_lowercase().replace('\\', "");
-        assert!(output.contains("redacted") || format == "github", "{output}");
+        assert!(
+            output.contains("tr-") && (format != "json" || output.contains("[redacted]")),
+            "{output}"
+        );
         assert!(!output.contains(&secret.to_lowercase()), "{output}");
     }
 }
