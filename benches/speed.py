@@ -26,7 +26,7 @@ COMMITS = ["--base", "main", "--head", "change"]
 class Sample:
     wall_ms: float
     cpu_ms: float
-    peak_mb: float
+    peak_mb: float  # Linux counts the process before exec too, so this is never below the script's own size.
 
 
 def run(argv: list[str], cwd: Path, allowed: tuple[int, ...], stdin: bytes = b"") -> Sample:

@@ -235,3 +235,21 @@ fn only_an_admin_releases_tamper_and_only_on_a_change_that_does_nothing_else() {
     repo.remove("main.py").write(path, workflow("v5").replace("actions/", "other/"));
     assert_eq!(verdict_when_approved(&repo, true), Verdict::Deny);
 }
+
+#[test]
+fn a_catastrophic_rule_denies_only_on_firm_evidence_and_needs_its_own_kind_of_exception() {
+    let mut rules = unweaken::rules::all();
+    let rule = rules.find(|it| it.is_catastrophic() && it.id.starts_with("TR-")).unwrap();
+    let found = |standing| Finding { rule, ..finding(standing, &["run.jsonl"]) };
+    let ordinary = exception("path = 'run.jsonl'", 1).replace(protected_path::RULE.id, rule.id);
+    for (policy, standing, expected) in [
+        ("", Standing::Established, Decision::Deny),
+        ("", Standing::Probable, Decision::Review),
+        ("deny = []", Standing::Established, Decision::Review),
+        (&format!("deny = ['{}']", rule.id), Standing::Established, Decision::Deny),
+        (&ordinary, Standing::Established, Decision::Deny),
+        (&format!("{ordinary}catastrophic = true"), Standing::Established, Decision::Note),
+    ] {
+        assert_eq!(decide(policy, found(standing)), expected, "{policy}");
+    }
+}
