@@ -13,6 +13,7 @@ mod loopback;
 mod manual;
 mod outputs;
 mod policy;
+mod properties;
 #[cfg(target_os = "linux")]
 mod prove;
 mod setup;
