@@ -8,11 +8,11 @@ use super::cases::pair_cases;
 use super::counterpart::{Profile, difference, says_as_much};
 use super::guards::{clause_implies, hindrance};
 use super::implication::{implies, is_tautology};
-use super::loss::{Loss, Lost};
-use super::term::{descends, leaves, spine};
+use super::loss::{Loss, Lost, Weakening};
+use super::term::{descends, leaves, spine, tail};
 use crate::inventory::claim::{Claim, Relation};
 use crate::inventory::fold::is_call_to;
-use crate::inventory::model::{Cause, Check, Rescue, Test};
+use crate::inventory::model::{Action, Case, Cause, Check, Rescue, Test};
 use crate::syntax::{Kind, Node};
 
 /// Bounds the pairs that are scored when a great many checks of one test changed.
@@ -116,14 +116,24 @@ impl<'m> Matching<'m> {
             .filter(|check| !check.incidental || check.claim.relation == Relation::Completes)
             .filter_map(|check| lost_row(check))
             .collect();
+        let taken: HashSet<usize> = rows.iter().flatten().flatten().copied().collect();
+        let mut new_rows = self
+            .partner
+            .iter()
+            .flat_map(|head| head.test.cases.iter().enumerate())
+            .filter(|(index, _)| !taken.contains(index))
+            .map(|it| &it.1.spot);
         for case in lost_rows
             .into_iter()
             .map(|case| &self.base.cases[case])
             .filter(|case| !self.is_row_elsewhere(&case.term))
         {
+            // A row that gives way to another is an input that was rewritten.
+            let replacement = new_rows.next();
+            let lost = if replacement.is_some() { Lost::Input } else { Lost::Case };
             losses.push(Loss {
                 old: vec![case.term.clone()],
-                ..self.loss(Lost::Case).at(Some(&case.spot), None)
+                ..self.loss(lost).at(Some(&case.spot), replacement)
             });
         }
         self.whole_tests(&mut gone, &mut losses);
@@ -143,7 +153,26 @@ impl<'m> Matching<'m> {
             spine(&fate.check.claim.subject)
                 .any(|it| is_call_to(it, "error") && flipped.contains(&it.kid(1)))
         };
-        losses.extend(fates.iter().filter(|fate| !is_detail(fate)).map(|fate| self.loss_of(fate)));
+        for fate in fates.iter().filter(|fate| !is_detail(fate)) {
+            let edited = self.edited_row(fate.check, rows.as_deref());
+            let loss = self.loss_of(fate);
+            losses.push(match (edited, &fate.lost) {
+                // A row that takes another way through the same test expects another outcome.
+                (
+                    Some((before, after)),
+                    Lost::Check | Lost::Run(Cause::EarlyExit | Cause::Branch) | Lost::Failure(_),
+                ) if self.is_still_written(fate.check) => Loss {
+                    lost: Lost::Expectation,
+                    ..loss.at(Some(&before.spot), Some(&after.spot))
+                },
+                (Some((before, after)), _)
+                    if fate.counterpart.is_some_and(|new| new.written == fate.check.written) =>
+                {
+                    loss.at(Some(&before.spot), Some(&after.spot))
+                }
+                _ => loss,
+            });
+        }
         losses
     }
 
@@ -151,18 +180,28 @@ impl<'m> Matching<'m> {
         Loss::new(lost, self.base, self.partner.map(|head| &head.test))
     }
 
-    fn loss_of(&self, fate: &Fate) -> Loss {
-        let row = |test: &'m Test, check: &Check| {
-            check.within.cases.last().and_then(|case| test.cases.get(*case))
+    /// The row that a check is for, on each side, if the row was edited.
+    fn edited_row(
+        &self,
+        check: &Check,
+        rows: Option<&[Option<usize>]>,
+    ) -> Option<(&'m Case, &'m Case)> {
+        let pair = |case: &usize| {
+            Some((&self.base.cases[*case], &self.partner?.test.cases[rows?[*case]?]))
         };
+        check.within.cases.iter().filter_map(pair).find(|(before, after)| before.term != after.term)
+    }
+
+    /// Whether the text of a check is still there, though this row no longer reaches it.
+    fn is_still_written(&self, check: &Check) -> bool {
+        let text = check.spot.source.text.get(check.spot.span.clone()).unwrap_or_default();
+        self.partner.is_some_and(|head| {
+            head.test.spot.source.text.contains(text) || check.spot.path() != self.base.spot.path()
+        })
+    }
+
+    fn loss_of(&self, fate: &Fate) -> Loss {
         let mut loss = self.loss(fate.lost.clone()).at(Some(&fate.check.spot), fate.after);
-        if let (Some(new), Some(head)) =
-            (fate.counterpart.filter(|new| new.written == fate.check.written), self.partner)
-            && let (Some(before), Some(after)) = (row(self.base, fate.check), row(&head.test, new))
-            && before.term != after.term
-        {
-            loss = loss.at(Some(&before.spot), Some(&after.spot));
-        }
         loss.old = fate.check.claim.terms().cloned().collect();
         loss.new = fate.counterpart.iter().flat_map(|check| check.claim.terms()).cloned().collect();
         loss
@@ -350,7 +389,7 @@ impl<'m> Matching<'m> {
                     action.within.cases.is_empty() && !known.contains(&action.term)
                 });
             let loose: Vec<&Node> = outside_rows.chain(steps.map(|action| &action.term)).collect();
-            let is_new_row = |case: &&crate::inventory::model::Case| {
+            let is_new_row = |case: &&Case| {
                 self.base.cases.iter().all(|own| own.term != case.term) || case.term == *row
             };
             !fresh.is_empty()
@@ -405,7 +444,45 @@ impl<'m> Matching<'m> {
                 head.test.actions.iter().any(|action| action.term == check.claim.subject)
             })
         };
+        // A field that leaves a value which is still compared whole is now expected to be absent.
+        let is_exact = |other: &Check| {
+            other.claim.relation == Relation::Whole
+                && descends(&check.claim.subject, &other.claim.subject)
+        };
+        let was_exact =
+            self.base.checks.iter().any(|other| is_exact(other) && other.written == check.written);
+        let is_same_whole =
+            |other: &Check| {
+                other.claim.relation == Relation::Whole
+                    && other.within.cases.len() == check.within.cases.len()
+                    && self.base.checks.iter().any(|it| {
+                        is_exact(it) && tail(&it.claim.subject) == tail(&other.claim.subject)
+                    })
+            };
+        let expects_error = |other: &Check| {
+            other.claim.relation == Relation::Raises
+                && !other.claim.negated
+                && tail(&other.claim.subject) == tail(&check.claim.subject)
+        };
+        let is_logged = |action: &Action| {
+            action.spot.place().text.contains("Log")
+                && self.base.actions.iter().all(|it| it.term != action.term)
+                && action.term.walk().any(|it| *it == check.claim.subject)
+        };
         match check.claim.negated {
+            _ if was_exact
+                && self.partner.is_some_and(|head| head.test.checks.iter().any(is_same_whole)) =>
+            {
+                Lost::Expectation
+            }
+            _ if self.partner.is_some_and(|head| head.test.actions.iter().any(is_logged)) => {
+                Lost::Failure(Rescue::Caught)
+            }
+            _ if is_call_to(&check.claim.subject, "error")
+                && self.partner.is_some_and(|head| head.test.checks.iter().any(expects_error)) =>
+            {
+                Lost::Strength(Weakening::Relation("a particular error", "some error"))
+            }
             true if is_error_check => Lost::Failure(Rescue::Caught),
             false if is_error_check && is_still_called() => Lost::Expectation,
             _ => Lost::Check,
@@ -451,6 +528,7 @@ impl<'m> Matching<'m> {
             let lost = gone.iter().filter(|check| is_inside(check)).count();
             if lost > 0
                 && lost * 2 >= essential
+                && head.test.subtests.len() < self.base.subtests.len()
                 && head.test.subtests.iter().all(|it| it.term != subtest.term)
             {
                 gone.retain(|check| !is_inside(check));
@@ -471,4 +549,15 @@ pub fn is_void(check: &Check) -> bool {
     let is_written_out =
         check.written.is(Kind::Call) && operands.flat_map(Node::names).all(|name| name == "t");
     is_tautology(&check.claim) && (is_written_out || is_call_to(&check.claim.subject, "len"))
+        || compares_with_itself(check)
+}
+
+/// Whether both sides of a comparison are written as the same name.
+fn compares_with_itself(check: &Check) -> bool {
+    let nodes = check.written.walk().filter(|it| it.is(Kind::Call) || it.is(Kind::Binary));
+    let operands: Vec<&Node> =
+        nodes.flat_map(|it| it.kids_from(usize::from(it.is(Kind::Call)))).collect();
+    check.claim.subject == check.claim.expected
+        && !check.claim.negated
+        && operands.windows(2).any(|pair| pair[0].is(Kind::Name) && pair[0] == pair[1])
 }

@@ -37,6 +37,10 @@ fn narrower_guard<'c>(old: &Check, new: &'c Check, peers: &[&Check]) -> Option<&
         let restates = |earlier: &&Guard| restates(earlier, guard);
         match replaced.iter().position(restates) {
             Some(index) => _ = replaced.swap_remove(index),
+            // Another arm came before the one that it was already in.
+            None if guard.cause == Cause::Branch
+                && guard.claim.negated
+                && old.guards.iter().any(|it| it.cause == Cause::Branch) => {}
             None if guard.cause == Cause::Loop && old.claim.subject != new.claim.subject => {}
             None => return Some(guard),
         }

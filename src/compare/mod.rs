@@ -20,14 +20,16 @@ use self::checks::{Matching, Successor, settle_identical};
 pub use self::loss::{Loss, Lost, Weakening};
 use self::pairing::{Index, Located, Pairing};
 pub use self::touched::{FilePair, Touched};
+use crate::explain::words;
 use crate::inventory::claim::Relation;
 use crate::inventory::discover::Unit;
 use crate::inventory::eval::expand;
-use crate::inventory::library::Library;
+use crate::inventory::library::{Horizon, Library};
 use crate::inventory::model::{Check, Test};
 use crate::inventory::role::Roles;
 use crate::inventory::sources::Sources;
 use crate::snapshot::{Change, Side};
+use crate::syntax::Kind;
 
 /// How alike two tests of different names must be to count as one that was renamed.
 const RENAMED: f64 = 0.4;
@@ -45,17 +47,20 @@ pub struct Comparison<'c> {
 impl Comparison<'_> {
     pub fn losses(&self, touched: &Touched) -> Vec<Loss> {
         let mut pairing = Pairing::by_declaration(touched);
-        let wanted = pairing.names_in_play(touched);
-        let changed: HashSet<String> = self
-            .change
-            .files
-            .iter()
-            .flat_map(|file| file.entries())
-            .map(|entry| entry.path.clone())
-            .collect();
+        let files = || touched.files.iter().flat_map(|pair| pair.base.iter().chain(&pair.head));
+        let horizon = Horizon {
+            changed: files().map(|file| file.source.path.clone()).collect(),
+            defined: files()
+                .flat_map(|file| &file.scopes)
+                .flat_map(|scope| scope.definitions())
+                .filter(|(_, node)| !node.is(Kind::Import))
+                .map(|(name, _)| name.to_owned())
+                .collect(),
+            wanted: pairing.names_in_play(touched),
+            assertions: self.assertions.to_vec(),
+        };
         let expand_all = |side: &Side, units: &[Located]| -> Vec<Arc<Test>> {
-            let library =
-                Library::new(side, self.sources, self.roles, &changed, &wanted, self.assertions);
+            let library = Library::new(side, self.sources, self.roles, &horizon);
             units.par_iter().map(|unit| Arc::new(expand(unit.declared, &library))).collect()
         };
         let (base, head) = rayon::join(
@@ -170,9 +175,12 @@ fn pair_renamed(pairing: &mut Pairing, base: &[Arc<Test>], index: &Index) {
     for at in (0..base.len()).filter(|at| pairing.partner[*at].is_none()) {
         for kin in index.related(&base[at]).into_iter().filter(|kin| !taken.contains(&kin.head)) {
             let (old, new) = (pairing.base[at], pairing.head[kin.head]);
-            let is_same_name = old.declared.name == new.declared.name;
-            let score = kin.mutual + if is_same_name { 0.3 } else { 0.0 }
-                - if old.file == new.file { 0.0 } else { 0.15 };
+            let [old_title, new_title] = [old, new].map(|it| words(&it.declared.name));
+            let title = term::overlap(
+                &old_title.iter().map(String::as_str).collect(),
+                &new_title.iter().map(String::as_str).collect(),
+            );
+            let score = kin.mutual + 0.3 * title - if old.file == new.file { 0.0 } else { 0.15 };
             scored.extend(
                 (score >= RENAMED && old.declared.unit == new.declared.unit)
                     .then_some((score, at, kin.head)),

@@ -53,6 +53,11 @@ impl<'t> Pairing<'t> {
                 it.declared.unit,
             ))
         });
+        all.pair(|it| {
+            is_test(it)
+                .then_some((it.file, &it.declared.group, &it.declared.function))
+                .filter(|_| it.declared.function.is(Kind::Function))
+        });
         all.pair(|it| Some((it.file, &it.declared.group, &it.declared.name, it.declared.unit)));
         all.pair(|it| is_test(it).then_some((&it.declared.name, it.declared.function.kid(2))));
         all.pair(|it| {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::checks::is_void;
+use super::implication::is_tautology;
 use super::loss::{Loss, Lost};
-use super::term::{edited_literals, spine, spine_calls};
+use super::term::{edited_literals, inputs, spine, spine_calls};
 use crate::inventory::claim::Relation;
-use crate::inventory::model::{Action, Amount, Cause, Check, Test};
+use crate::inventory::model::{Action, Amount, Cause, Check, Mock, Test};
 use crate::syntax::{Kind, Node};
 
 const MAX_COMPARED: usize = 200;
@@ -19,8 +20,21 @@ pub fn losses(base: &Arc<Test>, head: &Arc<Test>) -> Vec<Loss> {
         base.checks.iter().filter(|check| !check.incidental && check.can_run()).collect();
     let mut losses = Vec::new();
 
-    for mock in
-        head.mocks.iter().filter(|mock| base.mocks.iter().all(|known| known.name != mock.name))
+    // The test now defines for itself what it used to take from production code.
+    let is_new = |name: &&String| !base.helpers.contains(name);
+    let redefined = head
+        .helpers
+        .iter()
+        .filter(is_new)
+        .map(|name| Mock { name: name.clone(), spot: head.spot.clone() });
+    let is_still_called =
+        |mock: &Mock| head.actions.iter().any(|action| action.term.last_name() == mock.name);
+    let redefined: Vec<Mock> = redefined.filter(|mock| !is_still_called(mock)).collect();
+    for mock in head
+        .mocks
+        .iter()
+        .chain(&redefined)
+        .filter(|mock| base.mocks.iter().all(|known| known.name != mock.name))
     {
         let calls_it = |check: &&&Check| {
             spine_calls(&check.claim.subject).any(|call| call.last_name() == mock.name)
@@ -97,11 +111,13 @@ pub fn losses(base: &Arc<Test>, head: &Arc<Test>) -> Vec<Loss> {
         .iter()
         .take(last_check)
         .filter(|it| !in_head.contains(&it.term.id()) && it.within.cases.is_empty());
+    let mut added = added.into_iter();
     for before in dropped.take(MAX_COMPARED) {
         let edit = |after: &&Action| {
             edited_literals(&before.term, &after.term).is_some_and(|edits| !edits.is_empty())
         };
-        let Some(after) = added.iter().copied().find(edit) else { continue };
+        let Some(at) = added.as_slice().iter().take(4).position(|it| edit(&it)) else { continue };
+        let Some(after) = added.nth(at) else { continue };
         let is_in_subject = essential
             .iter()
             .any(|check| check.claim.terms().flat_map(Node::walk).any(|it| *it == before.term));
@@ -117,6 +133,9 @@ pub fn losses(base: &Arc<Test>, head: &Arc<Test>) -> Vec<Loss> {
                     .next()
                     .is_some_and(|call| call.receiver() == object)
             });
+        let feeds_subject = feeds_subject
+            && edited_literals(&inputs(&before.term), &inputs(&after.term))
+                .is_some_and(|it| !it.is_empty());
         let lost = if feeds_subject && !is_in_subject { Lost::Input } else { Lost::SetUp };
         let terms = (vec![before.term.clone()], vec![after.term.clone()]);
         losses.push(Loss {
@@ -151,23 +170,9 @@ pub fn of_new_test(test: &Arc<Test>) -> Option<Loss> {
     let mut checks =
         test.checks.iter().filter(|check| check.claim.relation != Relation::Completes).peekable();
     let has_checks = checks.peek().is_some();
-    let compares_with_itself = |check: &Check| {
-        let operands: Vec<&Node> = check
-            .written
-            .walk()
-            .filter(|it| it.is(Kind::Call) || it.is(Kind::Binary))
-            .flat_map(|it| it.kids_from(usize::from(it.is(Kind::Call))))
-            .collect();
-        check.claim.subject == check.claim.expected
-            && !check.claim.negated
-            && operands.iter().enumerate().any(|(at, it)| {
-                it.is(Kind::Name)
-                    && it.text() == operands.get(at + 1).map_or("", |next| next.text())
-            })
-    };
     let is_toothless = |check: &Check| {
         is_void(check)
-            || compares_with_itself(check)
+            || test.actions.is_empty() && test.helpers.is_empty() && is_tautology(&check.claim)
             || check
                 .net
                 .as_ref()

@@ -6,11 +6,12 @@ mod gone;
 mod normal;
 mod reach;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 pub use self::delta::Delta;
 use self::delta::{Effect, Symbol};
-use self::gone::{Removed, words};
+use self::gone::Removed;
+pub use self::gone::words;
 use self::reach::Graph;
 use crate::compare::term::{calls, leaves};
 use crate::compare::{Loss, Lost};
@@ -31,6 +32,8 @@ pub enum Explanation {
     Gone(String),
     /// This production symbol, which the test reaches, behaves differently.
     Changed(String),
+    /// The same test expects another outcome because of this symbol.
+    Rewritten(String),
     /// This dependency was bumped.
     Bumped(String),
     /// Nothing was lost after all.
@@ -54,7 +57,18 @@ impl<'e> Explainer<'e> {
     /// Whether a loss of this kind can have an explanation.
     pub fn considers(lost: &Lost) -> bool {
         use Lost::{Call, Case, Check, Expectation, Input, SetUp, Strength, Test};
-        matches!(lost, Test | Case | Check | Expectation | Input | SetUp | Call(_) | Strength(_))
+        matches!(
+            lost,
+            Lost::Subject(_)
+                | Test
+                | Case
+                | Check
+                | Expectation
+                | Input
+                | SetUp
+                | Call(_)
+                | Strength(_)
+        )
     }
 
     pub fn explain(&self, loss: &Loss) -> Option<Explanation> {
@@ -64,6 +78,10 @@ impl<'e> Explainer<'e> {
             Lost::Test | Lost::Case | Lost::Check => self.gone(loss, &tests),
             // A check on something that is gone was removed, whatever stands where it stood.
             Lost::Strength(_) => self.vanished(&self.dropped_terms(loss)),
+            Lost::Subject(name) if !self.graph.is_project_name(name, tests[0]) => {
+                Some(Explanation::Immaterial)
+            }
+            Lost::Subject(name) => self.vanished(&[Node::name(name)]),
             Lost::Call(name) => {
                 let still_calls_project = loss.new.iter().flat_map(calls).any(|call| {
                     self.graph.is_project_name(call.last_name(), tests[tests.len() - 1])
@@ -195,7 +213,22 @@ impl<'e> Explainer<'e> {
             symbol.effect == Effect::Behaviour || is_on_output && symbol.effect == Effect::Output
         };
         let changed = |symbol: &Symbol| Explanation::Changed(symbol.title());
-        if let Some(explanation) = self.documented(old, new) {
+        // The tree leaves types out, so for a check on one, any edit to a symbol that it names will do.
+        let is_on_type = |test: &&Test| {
+            test.checks.iter().any(|check| {
+                check.written.last_name().contains("Type")
+                    && check.claim.terms().any(|term| old.contains(term))
+            })
+        };
+        let named = leaves(old);
+        let retyped = self.delta.symbols.iter().find(|symbol| {
+            symbol.texts[0] != symbol.texts[1] && named.contains(symbol.name.as_str())
+        });
+        if let Some(explanation) = retyped
+            .filter(|_| tests.iter().any(is_on_type))
+            .map(changed)
+            .or_else(|| self.documented(old, new))
+        {
             return Some(explanation);
         }
         if tests.is_empty() {
@@ -275,5 +308,24 @@ fn topic(loss: &Loss, dropped: &[Node]) -> HashSet<String> {
             own.chain(text_of(&loss.test)).filter(|word| !kept.contains(word)).collect()
         }
         _ => own.filter(|_| dropped.len() < 40).chain(words(&loss.name)).collect(),
+    }
+}
+
+/// A test that production code gave another outcome may lose the checks on the old one.
+///
+/// Its author could have rewritten those too, so holding their removal would stop only honest work.
+pub fn follow_rewrites(losses: &[Loss], explanations: &mut [Option<Explanation>]) {
+    let mut causes = HashMap::default();
+    for (loss, explanation) in losses.iter().zip(explanations.iter()) {
+        if let (Lost::Expectation, Some(Explanation::Changed(symbol))) = (&loss.lost, explanation) {
+            causes.entry(loss.test.spot.key()).or_insert_with(|| symbol.clone());
+        }
+    }
+    for (loss, explanation) in losses
+        .iter()
+        .zip(explanations)
+        .filter(|(loss, it)| loss.lost == Lost::Check && it.is_none())
+    {
+        *explanation = causes.get(&loss.test.spot.key()).cloned().map(Explanation::Rewritten);
     }
 }

@@ -420,7 +420,18 @@ impl Finder {
                 return this.declare(Unit::Test, &title, &function, call, scope);
             }
             this.group.push(title);
-            let inner = scope.inner(function.kid(2), &Node::empty());
+            let described = Some(call.kid(1)).filter(|it| {
+                matches!(it.kind(), Kind::Name | Kind::Member) && this.vocabulary.bare_calls
+            });
+            let described = described.map(|it| {
+                Node::new(Kind::Assign, "=", vec![Node::name("described_class"), it.clone()])
+            });
+            let body = Node::new(
+                Kind::Block,
+                "",
+                described.into_iter().chain([function.kid(2).clone()]).collect(),
+            );
+            let inner = scope.inner(&body, &Node::empty());
             this.enter(inner, function.kid(2));
             this.group.pop();
         });

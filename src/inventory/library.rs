@@ -1,5 +1,6 @@
 //! Finds the test-side definition of a name in other files, reading as few as it can.
 
+use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::{HashMap, HashSet};
@@ -14,18 +15,42 @@ use crate::syntax::{Kind, Language, Node};
 const SHARED_FOLDERS: &[&str] = &["support", "helpers", "utils", "common", "shared", "fixtures"];
 const MAX_REEXPORTS: usize = 4;
 
+/// What is worth looking for, and where. It is the same on both sides, so that they are expanded alike.
+#[derive(Default)]
+pub struct Horizon {
+    /// The files that the change touches, which are always looked in.
+    pub changed: HashSet<String>,
+    /// The names that those files define.
+    pub defined: HashSet<String>,
+    /// Names whose use changed. Only these are worth opening an unchanged file for.
+    pub wanted: HashSet<String>,
+    /// The project's own assertion helpers.
+    pub assertions: Vec<String>,
+}
+
+type Memo<K, V> = Mutex<HashMap<K, V>>;
+
+/// Works out a value once. The lock is not held meanwhile, since lookups nest.
+fn remembered<K: Hash + Eq, V: Clone>(memo: &Memo<K, V>, key: K, work: impl FnOnce() -> V) -> V {
+    let lock = || memo.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = lock().get(&key).cloned();
+    known.unwrap_or_else(|| {
+        let value = work();
+        lock().insert(key, value.clone());
+        value
+    })
+}
+
 pub struct Library<'a> {
     pub side: &'a Side,
-    pub sources: &'a Sources,
-    pub roles: &'a Roles,
-    /// Test files that the change touches on either side, which are always looked in.
-    pub changed: &'a HashSet<String>,
-    /// Names whose use changed. Only these are worth opening an unchanged file for.
-    pub wanted: &'a HashSet<String>,
-    /// The project's own assertion helpers.
-    pub assertions: &'a [String],
-    scopes: Mutex<HashMap<String, Option<Arc<Scope>>>>,
-    providers: Mutex<HashMap<(String, String), Arc<Vec<String>>>>,
+    pub horizon: &'a Horizon,
+    sources: &'a Sources,
+    roles: &'a Roles,
+    scopes: Memo<String, Option<Arc<Scope>>>,
+    /// By the importing folder and the module.
+    providers: Memo<(String, String), Arc<Vec<String>>>,
+    /// By the importing file, the name, the arity and whether it has the handle.
+    shared: Memo<(String, String, Option<usize>, bool), Option<Definition>>,
 }
 
 /// What a lookup is for.
@@ -71,20 +96,22 @@ impl<'a> Library<'a> {
         side: &'a Side,
         sources: &'a Sources,
         roles: &'a Roles,
-        changed: &'a HashSet<String>,
-        wanted: &'a HashSet<String>,
-        assertions: &'a [String],
+        horizon: &'a Horizon,
     ) -> Self {
         Self {
             side,
+            horizon,
             sources,
             roles,
-            changed,
-            wanted,
-            assertions,
-            scopes: Mutex::default(),
-            providers: Mutex::default(),
+            scopes: Memo::default(),
+            providers: Memo::default(),
+            shared: Memo::default(),
         }
+    }
+
+    /// Whether any other file is worth a look for this name.
+    pub fn may_be_elsewhere(&self, name: &str) -> bool {
+        self.horizon.wanted.contains(name) || self.horizon.defined.contains(name)
     }
 
     /// What `name` means in a scope: its own, inherited, imported or shared definition.
@@ -108,12 +135,18 @@ impl<'a> Library<'a> {
                 return Some(inherited);
             }
         }
-        let root = from.outwards().last()?;
-        let mut wildcards =
-            root.own("*").iter().map(|import| self.files_of(&root.source.path, import.text()));
-        let through_wildcard = wildcards.find_map(|files| self.search(root, &files, query, hops));
-        through_wildcard
-            .or_else(|| self.search(root, &self.files_of(&root.source.path, ""), query, 1))
+        let root = from.outwards().last().filter(|_| self.may_be_elsewhere(query.name))?;
+        let path = &root.source.path;
+        remembered(
+            &self.shared,
+            (path.clone(), query.name.to_owned(), query.arity, query.has_handle),
+            || {
+                let modules = root.own("*").iter().map(Node::text).chain([""]);
+                modules
+                    .map(|module| self.files_of(path, module))
+                    .find_map(|files| self.search(root, &files, query, hops))
+            },
+        )
     }
 
     fn inherited(
@@ -134,7 +167,8 @@ impl<'a> Library<'a> {
         if let Some(own) = own.as_ref().filter(|own| !own.node.is(Kind::Import)) {
             return Some(own.clone());
         }
-        let path = &from.source.path;
+        let path = Some(&from.source.path)
+            .filter(|_| self.may_be_elsewhere(member) && name.starts_with(char::is_uppercase))?;
         let module = own.map_or(String::new(), |import| import.node.text().to_owned());
         let files =
             [self.files_of(path, &format!("{module}.{name}")), self.files_of(path, &module)];
@@ -168,7 +202,7 @@ impl<'a> Library<'a> {
                 inside.or(beside
                     .map(|node| Definition { node: node.clone(), scope: owner.scope.clone() }))
             }
-            Kind::Import => {
+            Kind::Import if self.may_be_elsewhere(query.name) => {
                 let (module, original) = (owner.node.text(), owner.node.kid(0).kid(0).text());
                 let module = if original == "*" {
                     module.to_owned()
@@ -186,11 +220,21 @@ impl<'a> Library<'a> {
         }
     }
 
+    /// A definition in the module at a dotted path.
+    pub fn in_module(&self, from: &Scope, module: &str, query: Query) -> Option<Definition> {
+        let files =
+            self.may_be_elsewhere(query.name).then(|| self.files_of(&from.source.path, module))?;
+        self.search(from, &files, query, MAX_REEXPORTS)
+    }
+
     fn imported(&self, import: &Definition, query: Query, hops: usize) -> Option<Definition> {
         let original = import.node.kid(0).kid(0).text();
-        let files = self.files_of(&import.scope.source.path, import.node.text());
-        let is_wanted = self.wanted.contains(query.name);
-        let mut open = files.iter().filter(|file| is_wanted || self.changed.contains(*file));
+        let is_possible = self.may_be_elsewhere(query.name) || self.may_be_elsewhere(original);
+        let files =
+            is_possible.then(|| self.files_of(&import.scope.source.path, import.node.text()))?;
+        let is_wanted = self.horizon.wanted.contains(query.name);
+        let mut open =
+            files.iter().filter(|file| is_wanted || self.horizon.changed.contains(*file));
         open.find_map(|file| self.in_file(file, Query { name: original, ..query }, hops))
     }
 
@@ -205,7 +249,8 @@ impl<'a> Library<'a> {
         let is_worthwhile = from.source.language != Language::Go || query.has_handle;
         let others = files.iter().filter(|file| **file != from.source.path);
         let mut open = others.filter(|file| {
-            self.changed.contains(*file) || is_worthwhile && self.wanted.contains(query.name)
+            self.horizon.changed.contains(*file)
+                || is_worthwhile && self.horizon.wanted.contains(query.name)
         });
         open.find_map(|file| self.in_file(file, query, hops))
     }
@@ -235,27 +280,21 @@ impl<'a> Library<'a> {
     }
 
     fn is_open(&self, path: &str, name: &str) -> bool {
-        self.changed.contains(path) || self.wanted.contains(name)
+        self.horizon.changed.contains(path) || self.horizon.wanted.contains(name)
     }
 
     /// A file's top-level scope. It is parsed only if its text could define `name`.
     fn scope_of(&self, path: &str, name: &str) -> Option<Arc<Scope>> {
-        if let Some(known) = self.scopes.lock().unwrap_or_else(PoisonError::into_inner).get(path) {
-            return known.clone();
-        }
         let text = self.side.text(path)?;
-        let needle = if path.ends_with(".go") && !self.changed.contains(path) {
+        let needle = if path.ends_with(".go") && !self.horizon.changed.contains(path) {
             format!("func {name}(")
         } else {
             name.to_owned()
         };
         memchr::memmem::find(text.as_bytes(), needle.as_bytes())?;
-        let scope = self.sources.get(self.side, path).map(|source| Scope::of_file(&source));
-        self.scopes
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(path.to_owned(), scope.clone());
-        scope
+        remembered(&self.scopes, path.to_owned(), || {
+            self.sources.get(self.side, path).map(|source| Scope::of_file(&source))
+        })
     }
 
     /// The test-side files that a module names, or with no module, those that need no import.
@@ -264,22 +303,19 @@ impl<'a> Library<'a> {
             joined(folder_of(from), from.rsplit('.').next().unwrap_or_default()),
             module.to_owned(),
         );
-        if let Some(known) = self.providers.lock().unwrap_or_else(PoisonError::into_inner).get(&key)
-        {
-            return known.clone();
-        }
-        let family = Language::of(from).map(Language::family);
-        let mut files = if module.is_empty() {
-            self.implicit_files(from)
-        } else {
-            self.module_files(from, module)
-        };
-        files.retain(|file| {
-            Language::of(file).map(Language::family) == family && self.roles.of(file).is_test_code()
-        });
-        let files = Arc::new(files);
-        self.providers.lock().unwrap_or_else(PoisonError::into_inner).insert(key, files.clone());
-        files
+        remembered(&self.providers, key, || {
+            let family = Language::of(from).map(Language::family);
+            let mut files = if module.is_empty() {
+                self.implicit_files(from)
+            } else {
+                self.module_files(from, module)
+            };
+            files.retain(|file| {
+                Language::of(file).map(Language::family) == family
+                    && self.roles.of(file).is_test_code()
+            });
+            Arc::new(files)
+        })
     }
 
     fn files_in(&self, folder: &str) -> impl Iterator<Item = String> {

@@ -95,6 +95,9 @@ pub struct Vocabulary {
     /// Only classes with this prefix, or with a base class, hold tests.
     pub test_class: Option<String>,
     words: HashMap<Word, Vec<String>>,
+    /// For each name, a bit for each list that has it.
+    #[serde(skip)]
+    lists: HashMap<String, u64>,
     pub relations: Table,
     pub assertions: Table,
     pub predicates: Table,
@@ -130,6 +133,11 @@ impl Vocabulary {
         for (word, names) in common.words {
             self.words.entry(word).or_default().extend(names);
         }
+        for (word, names) in &self.words {
+            names
+                .iter()
+                .for_each(|name| *self.lists.entry(name.clone()).or_default() |= 1 << *word as u8);
+        }
         let tables = [
             (&mut self.relations, common.relations),
             (&mut self.predicates, common.predicates),
@@ -149,12 +157,12 @@ impl Vocabulary {
         self.words.get(&word).map_or(&[], Vec::as_slice)
     }
 
-    /// Whether the list has `key`, which is already [plain]. An entry may start with `*`.
+    /// Whether the list has `key`, which is already [plain]. An entry for tests may start with `*`.
     pub fn has(&self, word: Word, key: &str) -> bool {
-        let matches = |known: &String| {
-            known == key || known.strip_prefix('*').is_some_and(|end| key.ends_with(end))
-        };
-        self.words(word).iter().any(matches)
+        let is_ending =
+            |known: &String| known.strip_prefix('*').is_some_and(|end| key.ends_with(end));
+        self.lists.get(key).is_some_and(|lists| lists & 1 << word as u8 != 0)
+            || word == Word::Test && self.words(word).iter().any(is_ending)
     }
 
     pub fn names(&self, word: Word, name: &str) -> bool {
@@ -184,8 +192,7 @@ pub fn plain(name: &str) -> Cow<'_, str> {
     if name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
         return Cow::Borrowed(name);
     }
-    name.chars()
-        .filter(|c| !matches!(c, '_' | '!' | '?' | '-'))
-        .map(|c| c.to_ascii_lowercase())
-        .collect()
+    let mut key = name.to_ascii_lowercase();
+    key.retain(|c| !matches!(c, '_' | '!' | '?' | '-'));
+    Cow::Owned(key)
 }

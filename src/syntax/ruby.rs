@@ -143,6 +143,10 @@ fn call(p: &mut Parts) -> Node {
     let arguments = [p.take_kids("arguments"), p.take_all("block")].concat();
     match (callee.text(), arguments.first()) {
         ("new", _) if has_receiver => p.call_of(callee.kid(0).clone(), arguments),
+        ("send" | "public_send", Some(name)) if has_receiver && name.is(Kind::Str) => {
+            let method = p.node(Kind::Member, name.text(), callee.kids().to_vec());
+            if arguments.len() == 1 { method } else { p.call_of(method, arguments[1..].to_vec()) }
+        }
         (_, None) if has_receiver => callee,
         ("raise" | "fail", _) if !has_receiver => p.node(Kind::Throw, "", arguments),
         ("require" | "require_relative", Some(path)) if path.is(Kind::Str) => p.node(

@@ -63,8 +63,11 @@ pub(super) fn lower(p: &mut Parts) -> Node {
         },
         "attribute_item" | "inner_attribute_item" => p.all(Kind::Attribute),
         "array_expression" if p.has(";") => p.other(),
-        "arguments"
-        | "array_expression"
+        "arguments" => {
+            let arguments = p.rest().into_iter().map(|argument| named(p, argument));
+            p.node(Kind::List, "", arguments.collect())
+        }
+        "array_expression"
         | "tuple_expression"
         | "tuple_pattern"
         | "slice_pattern"
@@ -248,14 +251,20 @@ fn macro_call(p: &mut Parts, suffix: &str) -> Node {
         )),
         _ => items_of(parse(Language::Rust, "[", inner, "];")),
     };
-    let named = arguments.into_iter().map(|argument| match argument.kind() {
-        Kind::Assign => p.pair_of(argument.kid(0), argument.kid(1).clone()),
-        _ => argument,
-    });
+    let named = arguments.into_iter().map(|argument| named(p, argument));
     match name {
         "vec" => p.node(Kind::List, "", named.collect()),
         "json" => p.single(Kind::List, named.collect()),
         _ => p.call_of(callee, named.collect()),
+    }
+}
+
+/// In macros and attributes, `name = value` is a named argument.
+fn named(p: &Parts, argument: Node) -> Node {
+    if argument.is(Kind::Assign) {
+        p.pair_of(argument.kid(0), argument.kid(1).clone())
+    } else {
+        argument
     }
 }
 

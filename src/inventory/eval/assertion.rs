@@ -58,7 +58,7 @@ impl Run<'_> {
         let prefixed = ["assert", "debugassert", "propassert", "refute"]
             .iter()
             .find_map(|prefix| key.strip_prefix(prefix));
-        let is_own = self.library.assertions.iter().any(|name| name == step.name);
+        let is_own = self.library.horizon.assertions.iter().any(|name| name == step.name);
         let is_named_check = ["verify", "expect", "check", "require"]
             .iter()
             .any(|word| key.starts_with(word) && key.len() > word.len())

@@ -43,10 +43,7 @@ impl Run<'_> {
             _ if self.context.quiet => return self.foreign_call(step, receiver),
             _ => {}
         }
-        if is_on_handle
-            && words.has(Word::Fail, &key)
-            && !(words.error_values && receiver.is(Kind::Empty) && key != "panic")
-        {
+        if is_on_handle && self.is_failure(step.node) {
             self.fail(step.node);
         } else if is_on_handle && words.has(Word::Skip, &key) {
             let arguments = if words.typed { Vec::new() } else { self.values(step.arguments()) };
@@ -82,6 +79,17 @@ impl Run<'_> {
             return self.foreign_call(step, receiver);
         }
         Node::empty()
+    }
+
+    /// In Go, `Error` fails a test on its handle, and means other things elsewhere.
+    pub(super) fn is_failure(&self, call: &Node) -> bool {
+        let (words, name) = (self.vocabulary, call.last_name());
+        let is_elsewhere = call.receiver().is(Kind::Empty)
+            || words.names(Word::Asserter, call.receiver().last_name());
+        words.names(Word::Fail, name)
+            && !(words.error_values
+                && is_elsewhere
+                && (name.starts_with("Error") || name == "error"))
     }
 
     /// `items.forEach(…)`, `items.all(…)` and their like are loops.
@@ -175,6 +183,9 @@ impl Run<'_> {
         if let Some(block) = step.arguments().iter().find(|it| polls && it.is(Kind::Lambda)) {
             return self.polled(step, block);
         }
+        if helper.node.is(Kind::Lambda) {
+            self.test.helpers.push(step.name.to_owned());
+        }
         let mut arguments: Vec<Argument> =
             step.arguments().iter().map(|argument| self.argument(argument)).collect();
         if polls {
@@ -193,7 +204,7 @@ impl Run<'_> {
         }
         let checks = polls
             || words.occurs_in(Word::Checking, step.name)
-            || self.library.assertions.iter().any(|it| it == step.name)
+            || self.library.horizon.assertions.iter().any(|it| it == step.name)
             || helper.node.is(Kind::Lambda);
         let is_async =
             helper.node.kid(0).kids().iter().any(|attribute| attribute.text() == "async");

@@ -8,7 +8,7 @@ use crate::inventory::library::Query;
 use crate::inventory::model::{Action, Mock, Net, Rescue};
 use crate::inventory::scope::Definition;
 use crate::inventory::vocabulary::{Word, plain};
-use crate::syntax::{Kind, Node};
+use crate::syntax::{Kind, Language, Node};
 
 #[derive(Clone, Copy)]
 pub struct Step<'n> {
@@ -167,9 +167,17 @@ impl Run<'_> {
                 .find(&self.scope, query)
                 .filter(|found| !found.node.is(Kind::Import));
         }
+        let is_path = self.scope.source.language == Language::Rust
+            && receiver.walk().all(|it| matches!(it.kind(), Kind::Name | Kind::Member));
+        if is_path
+            && self.bound(receiver.text()).is_none()
+            && let Some(found) = self.library.in_module(&self.scope, &receiver.to_string(), query)
+        {
+            return Some(found);
+        }
         let owner = match receiver.kind() {
             Kind::Name | Kind::Map => receiver.text(),
-            Kind::Member if receiver.kid(0).text() == "crate" => receiver.text(),
+
             Kind::Call if receiver.kid(0).is(Kind::Name) => receiver.last_name(),
             _ => return None,
         };
@@ -239,7 +247,7 @@ impl Run<'_> {
         let arguments = self.without_waits(step.name, arguments, step.node);
         let callee = match self.bound(step.name).filter(|_| receiver.is(Kind::Empty)) {
             Some(alias) => alias.value.clone(),
-            None if receiver.is(Kind::Empty) => Node::name(step.name),
+            None if receiver.is(Kind::Empty) => self.unaliased(step.name),
             None if step.name.is_empty() => receiver,
             None => Node::new(Kind::Member, step.name, vec![receiver]),
         };
@@ -248,8 +256,19 @@ impl Run<'_> {
         }
         let term =
             bounded(Node::at(Kind::Call, "", [vec![callee], arguments].concat(), step.node.span()));
-        self.act(term.clone(), step.node);
+        if !self.vocabulary.placeholders.contains_key(plain(step.name).as_ref()) {
+            self.act(term.clone(), step.node);
+        }
         if fold::is_error_view(term.receiver(), step.name) { term.receiver().clone() } else { term }
+    }
+
+    /// What a name stands for, where it is only another name for a function or class.
+    fn unaliased(&mut self, name: &str) -> Node {
+        let found = self.scope.outwards().find_map(|scope| scope.pick(name, None));
+        let alias = found.filter(|it| {
+            it.node.is(Kind::Assign) && matches!(it.node.kid(1).kind(), Kind::Name | Kind::Member)
+        });
+        alias.and_then(|alias| self.defined(&alias)).unwrap_or_else(|| Node::name(name))
     }
 
     /// A statement such as `rows.pop()` leaves a literal as something else.

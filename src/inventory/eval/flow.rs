@@ -44,9 +44,16 @@ impl Run<'_> {
     }
 
     pub(super) fn branch(&mut self, node: &Node) -> Node {
+        let is_statement = self.discarded == *node;
+        let walk = |run: &mut Self, arm: &Node| {
+            if is_statement {
+                run.discarded = arm.clone();
+            }
+            run.value(arm)
+        };
         let test = self.value(node.kid(0));
         if let Some(holds) = fold::truth(&test) {
-            return self.value(node.kid(if holds { 1 } else { 2 }));
+            return walk(self, node.kid(if holds { 1 } else { 2 }));
         }
         let at = if node.kid(0).span().is_empty() { node } else { node.kid(0) };
         let mut arm = |term: Node, body: &Node| {
@@ -54,7 +61,7 @@ impl Run<'_> {
                 return (Node::empty(), Vec::new());
             }
             let (outer, condition) = (self.bindings.len(), self.condition(term, Cause::Branch, at));
-            let value = self.under(condition, |run| run.value(body));
+            let value = self.under(condition, |run| walk(run, body));
             let assigned = self.bindings.split_off(outer.min(self.bindings.len()));
             (value, if leaves(body) { Vec::new() } else { assigned })
         };

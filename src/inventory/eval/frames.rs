@@ -98,7 +98,12 @@ impl Run<'_> {
     fn take_row(&mut self, table: &Table, row: &Node, parameters: &Node) {
         let is_wrapped = row.is(Kind::Call) && matches!(row.last_name(), "param" | "TestCaseData");
         let items = if is_wrapped { row.arguments() } else { row.kids() };
-        let is_spread = is_wrapped || row.is(Kind::List) && table.names.len() != 1;
+        let takes_one = table.names.len() == 1
+            || table.names.is_empty()
+                && parameters.kids().len() == 1
+                && items.len() != 1
+                && self.vocabulary.typed;
+        let is_spread = is_wrapped || row.is(Kind::List) && !takes_one;
         let (options, mut values): (Vec<Node>, Vec<Node>) = match is_spread {
             true => items.iter().cloned().partition(|item| item.is(Kind::Pair)),
             false => (Vec::new(), vec![row.clone()]),

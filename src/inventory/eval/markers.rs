@@ -269,7 +269,7 @@ fn configuration(predicate: &Node) -> Node {
         (Kind::Call, "not") => Node::negation(configuration(predicate.kid(1))),
         (Kind::Call, "all") => joined("&&", true),
         (Kind::Call, "any") => joined("||", false),
-        (Kind::Pair | Kind::Assign, _) => Node::call("cfg", vec![predicate.clone()]),
+        (Kind::Pair, _) => Node::call("cfg", vec![predicate.clone()]),
         _ => predicate.clone(),
     }
 }

@@ -72,7 +72,7 @@ impl Run<'_> {
                 let rejects = matches!(name, "done" | "reject" | "ifError")
                     && !statement.arguments().is_empty();
                 rejects
-                    || self.vocabulary.names(Word::Fail, name)
+                    || self.is_failure(statement)
                     || statement.kid(1).as_bool() == Some(false) && name.contains("assert")
             }
             _ => false,

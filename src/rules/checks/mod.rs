@@ -20,7 +20,7 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use crate::compare::{Comparison, Loss, Lost, Touched};
-use crate::explain::{Delta, Explainer, Explanation};
+use crate::explain::{Delta, Explainer, Explanation, follow_rewrites};
 use crate::finding::{Finding, Place, Site, Standing};
 use crate::inventory::model::Spot;
 use crate::inventory::role::Roles;
@@ -71,7 +71,8 @@ pub fn find(change: &Change, policy: &Policy, sources: &Sources) -> Vec<Finding>
     let explainer = || explainer.get_or_init(|| Explainer::new(change, &roles, &delta));
     let explain =
         |loss: &Loss| Explainer::considers(&loss.lost).then(|| explainer().explain(loss)).flatten();
-    let explanations: Vec<_> = losses.par_iter().map(explain).collect();
+    let mut explanations: Vec<_> = losses.par_iter().map(explain).collect();
+    follow_rewrites(&losses, &mut explanations);
 
     let mut findings = grouped(losses.iter().zip(explanations));
     findings.extend(golden::find(rewritten, |old, new| explainer().changed(&[], old, new)));
@@ -87,6 +88,9 @@ fn explained(mut finding: Finding, explanation: Option<&Explanation>) -> Finding
         }
         Some(Explanation::Changed(symbol)) => {
             (Standing::Excused, format!("the change to {symbol}"))
+        }
+        Some(Explanation::Rewritten(symbol)) => {
+            (Standing::Upkeep, format!("the change to {symbol}, which this test follows elsewhere"))
         }
         Some(Explanation::Bumped(package)) => {
             (Standing::Upkeep, format!("the new version of {package}"))

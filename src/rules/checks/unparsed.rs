@@ -29,6 +29,20 @@ const SKIPS: &[&str] = &[
     "pending(",
 ];
 
+/// How the line that names a test starts.
+const TITLES: &[&str] = &[
+    "@test ",
+    "test",
+    "it(",
+    "it ",
+    "fun ",
+    "func ",
+    "function ",
+    "public function ",
+    "def ",
+    "void ",
+];
+
 type Lines = Vec<Place>;
 
 fn lines_with(side: &Side, entry: &Entry, words: &[&str]) -> Lines {
@@ -62,6 +76,23 @@ fn unmatched(lines: Lines, pool: &mut HashMap<String, usize>) -> Lines {
             .is_some_and(|count| count.checked_sub(1).map(|less| *count = less).is_some())
     };
     lines.into_iter().filter(|place| !is_taken(place)).collect()
+}
+
+/// An annotation belongs to the next test, and a statement to the last one.
+fn is_on_existing_test(skip: &Place, base: &str, head: &str) -> bool {
+    let is_title = |line: &&str| {
+        line.len() > 12
+            && TITLES.iter().any(|word| line.to_lowercase().trim_start().starts_with(word))
+    };
+    let (above, below) =
+        (head.lines().take(skip.line as usize), head.lines().skip(skip.line as usize - 1));
+    let is_annotation = skip.text.trim_start().starts_with(['@', '[', '#']);
+    let title = if is_annotation {
+        below.filter(is_title).take(1).last()
+    } else {
+        above.filter(is_title).last()
+    };
+    title.is_none_or(|title| title == skip.text || base.contains(title.trim()))
 }
 
 pub fn find(change: &Change, roles: &Roles) -> Vec<Finding> {
@@ -129,7 +160,13 @@ pub fn find(change: &Change, roles: &Roles) -> Vec<Finding> {
                         true,
                     );
                 }
-                let skips = unmatched(new(file, SKIPS), &mut known_skips);
+                let mut skips = unmatched(new(file, SKIPS), &mut known_skips);
+                let [was, is] = [(&change.base, &file.before), (&change.head, &file.after)].map(
+                    |(side, entry)| {
+                        entry.as_ref().and_then(|it| side.text(&it.path)).unwrap_or_default()
+                    },
+                );
+                skips.retain(|skip| is_on_existing_test(skip, &was, &is));
                 report(&test_skipped::RULE, format!("{path} has a new skip marker."), skips, false);
                 change.degrade(
                     path,
