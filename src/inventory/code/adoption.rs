@@ -109,6 +109,8 @@ fn terms(text: &str) -> impl Iterator<Item = &str> {
 fn is_selector(term: &str, rule: &str) -> bool {
     let is_code = rule.bytes().all(|it| it.is_ascii_uppercase() || it.is_ascii_digit());
     let rest = rule.strip_prefix(term).filter(|_| is_code && !term.is_empty());
-    rule.rsplit(['/', ':']).next() == Some(term)
+    rule.rsplit(['/', ':'])
+        .next()
+        .is_some_and(|name| name == term || name == term.replace('-', "_"))
         || rest.is_some_and(|rest| term.len() > 1 || rest.starts_with(|c: char| c.is_ascii_digit()))
 }
