@@ -27,7 +27,7 @@ inputs:
     description: The App's private key, from an environment limited to the default branch
     default: ""
   transcripts:
-    description: The name of an artifact, from any run, that holds the agent's transcripts
+    description: "The name of an artifact, from any run, that holds the agent's transcripts. `{number}` is the pull request's"
     default: ""
   upload-sarif:
     description: "Upload findings to code scanning. Needs `security-events: write`, and never decides the check"

@@ -9,6 +9,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::event::{Candidate, Origin, QUEUE, queue_entry};
+use crate::transcript::entire;
+
+const ONLY_NAMED_FILES: &str = "--filter=blob:none";
 
 /// What a child process has no use for.
 const SECRETS: [&str; 4] =
@@ -55,7 +58,7 @@ impl Mirror {
         if matches!(candidate.origin, Origin::MergeQueue { .. }) {
             wanted += &format!("+refs/heads/{QUEUE}/{branch}/*:refs/heads/{QUEUE}/{branch}/*\n");
         }
-        self.download(&wanted)?;
+        self.download(&wanted, ONLY_NAMED_FILES)?;
 
         let id = |name| self.git(&["rev-parse", &format!("refs/judged/{name}^{{commit}}")], "");
         let (base, head, policy) = (id("base")?, id("head")?, id("policy")?);
@@ -76,12 +79,27 @@ impl Mirror {
         let list = ["rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=print"];
         let objects = self.git(&[&list[..], &["--stdin"]].concat(), commits)?;
         let missing: Vec<&str> = objects.lines().filter_map(|id| id.strip_prefix('?')).collect();
-        if missing.is_empty() { Ok(()) } else { self.download(&(missing.join("\n") + "\n")) }
+        if missing.is_empty() {
+            Ok(())
+        } else {
+            self.download(&(missing.join("\n") + "\n"), ONLY_NAMED_FILES)
+        }
     }
 
-    fn download(&self, refspecs: &str) -> Result<()> {
+    /// Brings the transcripts that Entire keeps in git, if a commit of the change names one.
+    pub fn fetch_checkpoints(&self, fetched: &Fetched) -> Result<()> {
+        let commits = format!("{}..{}", fetched.base, fetched.head);
+        if self.git(&["rev-list", "-1", "--grep", entire::TRAILER, &commits], "")?.is_empty() {
+            return Ok(());
+        }
+        let places =
+            "+refs/heads/entire/*:refs/remotes/origin/entire/*\n+refs/entire/*:refs/entire/*\n";
+        self.download(places, "--no-filter")
+    }
+
+    fn download(&self, refspecs: &str, filter: &str) -> Result<()> {
         let options = ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"];
-        let source = ["--filter=blob:none", "--stdin", "origin"];
+        let source = [filter, "--stdin", "origin"];
         self.git(&[&["fetch"][..], &options, &source].concat(), refspecs).map(drop)
     }
 

@@ -9,7 +9,7 @@ use super::json::Record;
 use super::{Origin, Session, Transcripts, files};
 use crate::snapshot::Repository;
 
-const TRAILER: &str = "Entire-Checkpoint:";
+pub const TRAILER: &str = "Entire-Checkpoint:";
 const BRANCH: &str = "entire/checkpoints/v1";
 const MAX_COMMITS: usize = 10_000;
 

@@ -1,5 +1,6 @@
 //! `unweaken github check`: from an event to a signed verdict.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -36,7 +37,7 @@ pub struct Options {
     /// Also report the check as this GitHub App
     #[arg(long, env = "UNWEAKEN_APP_ID", default_value = "", hide_default_value = true)]
     app_id: String,
-    /// The name of the artifacts that hold the agent's transcripts
+    /// The name of the artifacts that hold the agent's transcripts; `{number}` is the pull request's
     #[arg(long, env = "UNWEAKEN_TRANSCRIPTS", default_value = "", hide_default_value = true)]
     transcripts: String,
     /// Keep one comment on the pull request up to date
@@ -95,12 +96,13 @@ impl Options {
             let mut statement = signing::statement(&check.verify.target, &outcome)?;
             statement.predicate.advisory = advisory;
             statement.predicate.job = Some(check.record);
-            statement.predicate.skipped.extend(check.skipped);
+            statement.predicate.skipped.extend(check.skipped.clone());
             let bundle = job.folder.join("evidence.sigstore.json");
             signing::write(&bundle, signer, statement)?;
             set_output("bundle", bundle.display())?;
         }
         let mut report = outcome?.report;
+        report.notices.extend(check.skipped.iter().map(|part| format!("skipped {part}")));
         if signer.is_none() && self.sign == Sign::Auto {
             report.notices.push("no evidence was signed: this job has nothing to sign with".into());
         }
@@ -139,12 +141,16 @@ impl Check<'_> {
             author_may_approve: settings.author_may_approve,
         };
         let mut approvals = Approvals::default();
-        for pull in self.pulls(&prepared.fetched)? {
+        let pulls = self.pulls(&prepared.fetched)?;
+        for pull in &pulls {
             self.record.pull_request.get_or_insert(pull.number);
-            self.record.agent_authored |= Signals::built_in()?.is_agent(&pull);
-            authority.collect(&pull, &mut approvals)?;
+            self.record.agent_authored |= Signals::built_in()?.is_agent(pull);
+            authority.collect(pull, &mut approvals)?;
         }
-        self.gather_transcripts(&options.transcripts)?;
+        self.gather_transcripts(&options.transcripts, &pulls)?;
+        if prepared.trusted.policy.transcripts.entire {
+            prepared.mirror.fetch_checkpoints(&prepared.fetched)?;
+        }
         if prepared.needs_proof() {
             self.gather_proof()?;
         }
@@ -196,11 +202,23 @@ impl Check<'_> {
         Ok(())
     }
 
-    fn gather_transcripts(&mut self, artifact: &str) -> Result<()> {
+    /// `{number}` in the artifact's name is each pull request's, which a queue's event does not give.
+    fn gather_transcripts(&mut self, artifact: &str, pulls: &[PullRequest]) -> Result<()> {
+        let names: BTreeSet<_> = match artifact {
+            "" => BTreeSet::new(),
+            _ if !artifact.contains("{number}") => [artifact.to_owned()].into(),
+            _ => pulls
+                .iter()
+                .map(|it| artifact.replace("{number}", &it.number.to_string()))
+                .collect(),
+        };
         let (Job { api, run, .. }, folder) = (self.job, Path::new("transcripts"));
-        if !artifact.is_empty() && !artifacts::unpack(api, run, None, artifact, folder)?.is_empty()
-        {
-            self.verify.transcripts.transcript.push(folder.to_owned());
+        for name in names {
+            if artifacts::unpack(api, run, None, &name, folder)?.is_empty() {
+                self.skipped.push(format!("transcripts: no artifact is called {name}"));
+            } else {
+                self.verify.transcripts.transcript = vec![folder.to_owned()];
+            }
         }
         Ok(())
     }

@@ -25,6 +25,7 @@ pub struct Job {
 
 /// A change that has been fetched, with what the trusted commit says about judging it.
 pub struct Prepared {
+    pub mirror: Mirror,
     pub fetched: Fetched,
     pub trusted: Inputs,
     pub allowed_signers: String,
@@ -51,7 +52,8 @@ impl Job {
         let repo = self.folder.join("objects.git");
         options.target.repo = repo.clone();
         let policy_branch = self.policy_branch(&candidate.base_branch)?;
-        let mut fetched = Mirror::new(&repo, url, &self.token).fetch(candidate, policy_branch)?;
+        let mirror = Mirror::new(&repo, url, &self.token);
+        let mut fetched = mirror.fetch(candidate, policy_branch)?;
         // After a push, the branch's tip is the candidate itself.
         if matches!(candidate.origin, Origin::Push) && policy_branch == candidate.base_branch {
             fetched.policy = fetched.base.clone();
@@ -63,7 +65,12 @@ impl Job {
         let repo = Repository::discover(&options.target.repo)?;
         let base = repo.commit(&fetched.base)?;
         let allowed_signers = options.policy.allowed_signers(&repo, base)?;
-        Ok(Prepared { fetched, trusted: options.policy.inputs(&repo, base)?, allowed_signers })
+        Ok(Prepared {
+            mirror,
+            fetched,
+            trusted: options.policy.inputs(&repo, base)?,
+            allowed_signers,
+        })
     }
 
     /// Anyone who can open a pull request can choose its base, so the base must be protected to count.

@@ -54,7 +54,7 @@ fn a_base_that_moved_on_is_fetched_without_its_old_files() {
 }
 
 /// Puts each pull request's change on the one before, as the queue does. Gives the last branch.
-fn enqueue(site: &Site, numbers: &[u64]) -> (String, String) {
+pub fn enqueue(site: &Site, numbers: &[u64]) -> (String, String) {
     site.repo.git(&["switch", "--quiet", "--detach", "main"]);
     let mut last = Default::default();
     for number in numbers {
