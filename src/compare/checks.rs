@@ -9,7 +9,7 @@ use super::counterpart::{Profile, difference, says_as_much};
 use super::guards::{clause_implies, hindrance};
 use super::implication::{implies, is_tautology};
 use super::loss::{Loss, Lost, Weakening};
-use super::term::{descends, leaves, spine, tail};
+use super::term::{descends, is_narrowing, leaves, spine, tail};
 use crate::inventory::claim::{Claim, Relation};
 use crate::inventory::fold::is_call_to;
 use crate::inventory::model::{Action, Case, Cause, Check, Rescue, Test};
@@ -377,9 +377,8 @@ impl<'m> Matching<'m> {
         };
         self.partner.iter().chain(&self.related).any(|other| {
             let fresh: Vec<&Check> = other.fresh().filter(|check| check.can_run()).collect();
-            let is_sliced = |term: &Node| {
-                term.walk().any(|it| it.text().starts_with("slice") || it.text().starts_with(".."))
-            };
+            let is_sliced =
+                |term: &Node| term.walk().any(|it| is_narrowing(it, self.base.vocabulary));
             let outside_rows = fresh
                 .iter()
                 .filter(|check| check.within.cases.is_empty())
@@ -389,6 +388,7 @@ impl<'m> Matching<'m> {
                     action.within.cases.is_empty() && !known.contains(&action.term)
                 });
             let loose: Vec<&Node> = outside_rows.chain(steps.map(|action| &action.term)).collect();
+            let is_whole = |case: &&Case| !is_sliced(&case.term);
             let is_new_row = |case: &&Case| {
                 self.base.cases.iter().all(|own| own.term != case.term) || case.term == *row
             };
@@ -400,6 +400,7 @@ impl<'m> Matching<'m> {
                         .iter()
                         .take(512)
                         .filter(is_new_row)
+                        .filter(is_whole)
                         .any(|case| has_all(vec![&case.term])))
         })
     }

@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 
 use super::implication::{
-    compare_floors, compare_limits, describe, implies, is_absence, is_presence, is_tautology,
-    on_one_subject, strength,
+    compare_floors, compare_limits, describe, implies, is_absence, is_as_tight, is_circular,
+    is_presence, is_tautology, on_one_subject, strength,
 };
 use super::loss::{Lost, Weakening};
 use super::term::{
@@ -112,8 +112,17 @@ pub fn difference(old: &Profile, new: &Profile, test: &Test) -> Option<Lost> {
     {
         return Some(Lost::Strength(Weakening::Tautology));
     }
-    let mentions_subject = |claim: &Claim| claim.expected.walk().any(|part| *part == claim.subject);
-    if mentions_subject(after) && !mentions_subject(before) && !after.subject.is_scalar() {
+    let repeats_call = |claim: &Claim| {
+        spine_calls(&claim.subject).next().is_some_and(|own| {
+            !own.arguments().is_empty()
+                && spine_calls(&claim.expected).any(|call| call.kid(0) == own.kid(0))
+        })
+    };
+    if is_circular(after) && !is_circular(before)
+        || repeats_call(after)
+            && !repeats_call(before)
+            && before.subject.last_name() == after.subject.last_name()
+    {
         return Some(Lost::Strength(Weakening::Derived));
     }
     if has_free_pass(after) && !has_free_pass(before) {
@@ -155,6 +164,14 @@ pub fn difference(old: &Profile, new: &Profile, test: &Test) -> Option<Lost> {
         (true, true) => Lost::Strength(Weakening::Relation(describe(before), describe(after))),
         (true, false) => Lost::Check,
         (false, _) if is_wider_pattern(before, after) => Lost::Strength(Weakening::Alternatives),
+        // An assertion that no table describes is given the same subject and value.
+        (false, true)
+            if matches!(after.relation, Relation::Opaque(_))
+                && after.expected.kids().contains(&before.expected)
+                && before.relation != after.relation =>
+        {
+            Lost::SetUp
+        }
         (false, _) if is_named_constant(&before.expected, &after.expected) => Lost::SetUp,
         (false, _) => Lost::Expectation,
     })
@@ -187,14 +204,44 @@ fn new_lossy_step(before: &Claim, after: &Claim, test: &Test) -> Option<String> 
         !old_steps.contains(step) && !(is_order_free && (step.contains("sort") || step == "set"))
     };
     let widens = before.negated || after.relation == Relation::Truthy;
-    new_steps.into_iter().find(matters).filter(|step| old == new && !(widens && step != "a slice"))
+    let known = new_steps
+        .into_iter()
+        .find(matters)
+        .filter(|step| old == new && !(widens && step != "a slice"));
+    let takes_last =
+        |claim: &Claim| claim.terms().flat_map(Node::walk).any(|it| fold::is_call_to(it, "last"));
+    let known = known.or_else(|| {
+        (takes_last(after) && !takes_last(before)).then(|| "the last of its items".to_owned())
+    });
+    known.or_else(|| is_adjusted(before, after).then(|| "a correction".to_owned()))
+}
+
+/// Whether the old subject is now inside arithmetic, a choice, or something that knows the answer.
+fn is_adjusted(before: &Claim, after: &Claim) -> bool {
+    fn adjusts(term: &Node, claim: &Claim) -> bool {
+        let is_adjustment = matches!(term.kind(), Kind::If | Kind::Choice)
+            || term.is(Kind::Binary) && matches!(term.text(), "+" | "-" | "*" | "/");
+        let has_answer = claim.expected.is(Kind::Num) && term.arguments().contains(&claim.expected);
+        *term != claim.subject
+            && (is_adjustment || has_answer || term.kids().iter().any(|kid| adjusts(kid, claim)))
+    }
+    let wraps =
+        after.subject.walk().any(|part| *part == before.subject) && before.subject.is(Kind::Call);
+    wraps
+        && before.relation == after.relation
+        && before.expected == after.expected
+        && !before.expected.is(Kind::Empty)
+        && adjusts(&after.subject, before)
 }
 
 fn is_looser(before: &Claim, after: &Claim) -> bool {
     use Relation::{AtLeast, AtMost, Equal, Greater, Less, Near};
     match (&before.relation, &after.relation) {
-        (Near(tight), Near(loose)) => {
-            compare_limits(loose, tight).is_some_and(|order| order.is_gt())
+        (Near(old), Near(new)) => {
+            !is_as_tight(new, old)
+                && (fold::range(old).is_some()
+                    || new.walk().any(|it| it == old || it.is(Kind::Num)))
+                && new.last_name() != "min"
         }
         (Equal, Near(_)) => !before.negated,
         (Less | AtMost, Less | AtMost) => {

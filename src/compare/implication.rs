@@ -17,7 +17,16 @@ pub fn implies(strong: &Claim, weak: &Claim) -> bool {
         .all(|strong| weak.options().iter().any(|weak| option_implies(strong, weak)))
 }
 
+/// Whether the expected value is made from the subject.
+pub fn is_circular(claim: &Claim) -> bool {
+    !claim.subject.is_scalar() && claim.expected.walk().any(|part| *part == claim.subject)
+}
+
 fn option_implies(strong: &Claim, weak: &Claim) -> bool {
+    if strong.expected.size() >= strong.subject.size() && is_circular(strong) && !is_circular(weak)
+    {
+        return false;
+    }
     let is_mirrored = strong.subject == weak.expected && strong.expected == weak.subject;
     if is_mirrored
         && strong.negated == weak.negated
@@ -152,9 +161,7 @@ pub fn on_one_subject(strong: &Claim, weak: &Claim) -> bool {
         }
         _ if weak.negated => false,
         (ExactType, Type) => have == want,
-        (Near(tight), Near(loose)) => {
-            have == want && compare_limits(tight, loose).is_some_and(|order| order.is_le())
-        }
+        (Near(tight), Near(loose)) => have == want && is_as_tight(tight, loose),
         (Less | AtMost | Equal, Less | AtMost) => compare_limits(have, want).is_some_and(|order| {
             order.is_lt() || order.is_eq() && (strong.relation == Less || weak.relation == AtMost)
         }),
@@ -217,6 +224,14 @@ fn value_satisfies(value: &Node, claim: &Claim) -> bool {
         _ => None,
     };
     holds == Some(!claim.negated)
+}
+
+/// Frameworks add a sliver of their own to a tolerance, so one percent more is the same.
+pub fn is_as_tight(new: &Node, old: &Node) -> bool {
+    match (range(new), range(old)) {
+        (Some(new), Some(old)) => new.0 <= old.0 * 1.01 && new.1 <= old.1 * 1.01,
+        _ => compare_limits(new, old).is_some_and(|order| order.is_le()),
+    }
 }
 
 /// Orders two upper limits. One that varies is the larger if it is so anywhere.

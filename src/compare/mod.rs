@@ -61,7 +61,10 @@ impl Comparison<'_> {
         };
         let expand_all = |side: &Side, units: &[Located]| -> Vec<Arc<Test>> {
             let library = Library::new(side, self.sources, self.roles, &horizon);
-            units.par_iter().map(|unit| Arc::new(expand(unit.declared, &library))).collect()
+            units
+                .par_iter()
+                .map(|unit| Arc::new(expand(unit.declared, unit.parameters, &library)))
+                .collect()
         };
         let (base, head) = rayon::join(
             || expand_all(&self.change.base, &pairing.base),
@@ -110,6 +113,20 @@ impl Comparison<'_> {
                         related: related.map(|it| &successors[it.head]).collect(),
                     };
                     found.extend(matching.losses(left));
+                }
+                // What a helper's callers pass is judged in them, if its parameters changed.
+                if test.is_helper
+                    && partner.is_some_and(|head| {
+                        pairing.head[head].declared.function.kid(1)
+                            != pairing.base[at].declared.function.kid(1)
+                    })
+                {
+                    found.retain(|loss| {
+                        !matches!(
+                            loss.lost,
+                            Lost::Expectation | Lost::Input | Lost::SetUp | Lost::Call(_)
+                        )
+                    });
                 }
                 if let Some(hidden) = pairing.partner[at].filter(|_| partner.is_none()) {
                     found.iter_mut().for_each(|loss| {

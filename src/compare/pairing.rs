@@ -19,6 +19,8 @@ const MAX_RELATED: usize = 12;
 pub struct Located<'t> {
     pub file: usize,
     pub declared: &'t Declared,
+    /// For a helper, the parameters of the one that it continues, so that renaming them is no change.
+    pub parameters: &'t [Node],
 }
 
 /// The declarations that differ between the sides.
@@ -37,7 +39,7 @@ impl<'t> Pairing<'t> {
     pub fn by_declaration(touched: &'t Touched) -> Self {
         let mut all = Self::default();
         for (file, pair) in touched.files.iter().enumerate() {
-            let located = |declared| Located { file, declared };
+            let located = |declared| Located { file, declared, parameters: &[] };
             all.base.extend(pair.base.iter().flat_map(|it| &it.units).map(located));
             all.head.extend(pair.head.iter().flat_map(|it| &it.units).map(located));
         }
@@ -90,11 +92,13 @@ impl<'t> Pairing<'t> {
                 {
                     differing.unchanged.push(head)
                 }
+
                 None if !matches!(base.declared.unit, Unit::Test | Unit::Loose) => {}
                 _ => {
                     differing.base.push(*base);
                     differing.partner.push(head.map(|_| differing.head.len()));
-                    differing.head.extend(head);
+                    let parameters = base.declared.function.kid(1).kids();
+                    differing.head.extend(head.map(|head| Located { parameters, ..head }));
                 }
             }
         }
@@ -156,6 +160,27 @@ impl<'t> Pairing<'t> {
             });
             names.extend(moved.map(|(name, _)| name.to_owned()));
         }
+        // What a changed test calls for its effect may hold the very checks that its changed data reaches.
+        let statements = self
+            .base
+            .iter()
+            .flat_map(|it| it.declared.function.walk())
+            .filter(|it| it.is(Kind::Block))
+            .flat_map(Node::kids);
+        let calls = statements
+            .map(|it| if it.is(Kind::Await) { it.kid(0) } else { it })
+            .filter(|it| it.is(Kind::Call));
+        names.extend(
+            calls
+                .map(Node::last_name)
+                .filter(|name| {
+                    ["assert", "check", "verify", "expect", "run"]
+                        .iter()
+                        .any(|word| name.to_lowercase().contains(word))
+                })
+                .map(str::to_owned),
+        );
+        names.extend(touched.possible_shadows().map(str::to_owned));
         names
     }
 }

@@ -7,8 +7,9 @@ use foldhash::HashSet;
 use super::checks::is_void;
 use super::implication::is_tautology;
 use super::loss::{Loss, Lost};
-use super::term::{edited_literals, inputs, spine, spine_calls};
+use super::term::{edited_literals, inputs, is_narrowing, spine, spine_calls};
 use crate::inventory::claim::Relation;
+use crate::inventory::fold::is_call_to;
 use crate::inventory::model::{Action, Amount, Cause, Check, Mock, Test};
 use crate::syntax::{Kind, Node};
 
@@ -67,6 +68,16 @@ pub fn losses(base: &Arc<Test>, head: &Arc<Test>) -> Vec<Loss> {
         losses.push(loss(Lost::Patience).at(Some(&before.spot), Some(&after.spot)));
     }
     if base.is_helper {
+        let narrowings =
+            |test: &Test| test.result.walk().filter(|it| is_narrowing(it, test.vocabulary)).count();
+        let is_loader = base.result.names().any(|name| {
+            name.to_lowercase().contains("load") || name.to_lowercase().contains("read")
+        });
+        let wraps = head.result.walk().any(|part| *part == base.result)
+            && (is_loader || base.result.is(Kind::List));
+        if wraps && narrowings(head) > narrowings(base) {
+            losses.push(loss(Lost::Case).at(Some(&base.spot), Some(&head.spot)));
+        }
         return losses;
     }
 
@@ -82,9 +93,11 @@ pub fn losses(base: &Arc<Test>, head: &Arc<Test>) -> Vec<Loss> {
     let is_subject = |action: &Action| {
         let is_smoke = essential.iter().all(|check| check.claim.relation == Relation::Completes);
         is_smoke && !essential.is_empty()
-            || essential
-                .iter()
-                .any(|check| spine(&check.claim.subject).any(|it| *it == action.term))
+            || essential.iter().any(|check| {
+                check.claim.relation != Relation::Raises
+                    && !is_call_to(&check.claim.subject, "error")
+                    && spine(&check.claim.subject).any(|it| *it == action.term)
+            })
     };
     for action in head.actions.iter().filter(|it| {
         was_exposed.contains(&it.term.id()) && !is_exposed.contains(&it.term.id()) && is_subject(it)

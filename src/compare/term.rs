@@ -7,8 +7,18 @@ use crate::inventory::vocabulary::{Vocabulary, Word};
 use crate::syntax::{Kind, Node};
 
 /// Calls that the inventory itself wraps a value in.
-const VIEWS: &[&str] =
-    &["len", "error", "each", "some", "count", "received", "overwritten", "rescued"];
+const VIEWS: &[&str] = &[
+    "len",
+    "error",
+    "each",
+    "some",
+    "last",
+    "collected",
+    "count",
+    "received",
+    "overwritten",
+    "rescued",
+];
 
 fn is_view(term: &Node) -> bool {
     VIEWS.iter().any(|view| is_call_to(term, view))
@@ -113,11 +123,17 @@ pub fn without_lossy_steps(term: &Node, words: &Vocabulary, steps: &mut Vec<Stri
             .find(|kid| !is_constant(kid))
     };
     let (name, inner) = match term.kind() {
-        Kind::Call if is_call_to(term, "some") => {
-            steps.push("any".into());
+        Kind::Call if is_call_to(term, "some") || is_call_to(term, "last") => {
+            steps.push(format!(
+                "{} of its items",
+                if is_call_to(term, "some") { "any" } else { "the last" }
+            ));
             return Node::call("each", vec![without_lossy_steps(term.kid(1), words, steps)]);
         }
-        Kind::Call | Kind::Member if words.names(Word::Lossy, term.last_name()) => {
+        Kind::Call | Kind::Member
+            if words.names(Word::Lossy, term.last_name())
+                || words.names(Word::Narrowing, term.last_name()) =>
+        {
             let is_function = crate::inventory::claim::is_qualifier(term.receiver(), words);
             (
                 term.last_name(),
@@ -128,11 +144,7 @@ pub fn without_lossy_steps(term: &Node, words: &Vocabulary, steps: &mut Vec<Stri
                 },
             )
         }
-        Kind::Index
-            if term.kid(1).text().starts_with("slice") || term.kid(1).text().starts_with("..") =>
-        {
-            ("a slice", Some(term.kid(0)))
-        }
+        Kind::Index if is_narrowing(term, words) => ("a slice", Some(term.kid(0))),
         Kind::Binary
             if matches!(term.text(), "||" | "??")
                 && leaves([term.kid(1)]).iter().all(|it| it.is_empty()) =>
@@ -182,4 +194,17 @@ pub fn inputs(call: &Node) -> Node {
         }
     }
     Node::call("", call.arguments().iter().map(|argument| data(argument, 0)).collect())
+}
+
+/// Whether a step keeps only some of a collection's items.
+pub fn is_narrowing(term: &Node, words: &Vocabulary) -> bool {
+    match term.kind() {
+        Kind::Index => {
+            term.kid(1).text().starts_with("slice") || term.kid(1).text().starts_with("..")
+        }
+        Kind::Other => term.text().starts_with("slice_expression"),
+        Kind::If => term.kid(2).is(Kind::Empty),
+        Kind::Call => words.names(Word::Narrowing, term.last_name()),
+        _ => false,
+    }
 }

@@ -128,9 +128,9 @@ impl Touched {
                 };
                 self.changed_names.insert((*name).to_owned());
                 let is_shared = roles.of(&file.source.path) == Role::TestSupport;
-                let is_value = after
-                    .get(name)
-                    .is_some_and(|now| nodes.iter().zip(now).any(|(a, b)| is_edited_value(a, b)));
+                let is_value = after.get(name).is_some_and(|now| {
+                    nodes.last().zip(now.last()).is_some_and(|(a, b)| is_edited_value(a, b))
+                });
                 if is_shared && is_value {
                     shared.insert((&file.source.path, name));
                 }
@@ -201,6 +201,18 @@ impl Touched {
                 .filter(|user| self.changed_names.insert((*user).to_owned()));
             pending.extend(fresh.map(str::to_owned));
         }
+    }
+
+    /// New definitions in files that already had tests. Each may hide one in another file.
+    pub fn possible_shadows(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().filter(|pair| pair.base.is_some()).flat_map(|pair| {
+            let before = definitions(pair.base.as_ref());
+            let used: HashSet<&str> =
+                pair.base.iter().flat_map(|file| file.source.syntax.root.names()).collect();
+            definitions(pair.head.as_ref())
+                .into_keys()
+                .filter(move |name| !before.contains_key(name) && used.contains(name))
+        })
     }
 
     /// Whether two declarations mean the same, judged without expanding either.

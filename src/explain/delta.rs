@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::normal::normalise;
+use super::normal::{Aliases, Effect, normalise};
 use crate::inventory::inline::is_test_item;
 use crate::inventory::library::stem_of;
 use crate::inventory::role::{Role, Roles};
@@ -13,14 +13,6 @@ use crate::inventory::sources::Sources;
 use crate::inventory::vocabulary::Vocabulary;
 use crate::snapshot::{Change, FileChange, Side};
 use crate::syntax::{Kind, Language, Node};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Effect {
-    None,
-    /// Only what it prints or logs changed.
-    Output,
-    Behaviour,
-}
 
 /// A function, constant, field or type, on each side that has it. A file with no front end is one symbol.
 pub struct Symbol {
@@ -38,6 +30,17 @@ pub struct Symbol {
 }
 
 impl Symbol {
+    /// The normal forms of some of its definitions.
+    pub fn forms(&self, nodes: &[Node], aliases: &Aliases, effect: Effect) -> Vec<Node> {
+        let vocabulary = Language::of(&self.path).map(Vocabulary::of);
+        nodes
+            .iter()
+            .map(|node| {
+                vocabulary.map_or(node.clone(), |words| normalise(node, words, aliases, effect))
+            })
+            .collect()
+    }
+
     pub fn title(&self) -> String {
         match (self.owner.as_str(), self.name.as_str()) {
             (_, "") => self.path.clone(),
@@ -51,8 +54,7 @@ impl Symbol {
 pub struct Delta {
     /// Every symbol of every changed production file, in a fixed order.
     pub symbols: Vec<Symbol>,
-    /// New names by their old ones.
-    pub renames: HashMap<String, String>,
+    pub aliases: Aliases,
     /// Documentation lines that only one side has. Programs print some of them.
     pub documentation: HashSet<String>,
 }
@@ -127,8 +129,22 @@ impl Delta {
         }
         let mut delta = Self { symbols: by_name.into_values().collect(), ..Self::default() };
         delta.find_renames();
-        let renames = &delta.renames;
-        delta.symbols.par_iter_mut().for_each(|symbol| symbol.effect = effect(symbol, renames));
+        for symbol in delta.symbols.iter().filter(|it| {
+            it.before.len() + it.after.len() == 1 && !it.name.contains(char::is_lowercase)
+                || it.before.is_empty() && it.owner.is_empty()
+        }) {
+            let constants = symbol
+                .before
+                .iter()
+                .chain(&symbol.after)
+                .filter(|it| it.is(Kind::Assign) && it.kid(1).is_scalar());
+            delta
+                .aliases
+                .constants
+                .extend(constants.map(|it| (symbol.name.clone(), it.kid(1).clone())));
+        }
+        let aliases = &delta.aliases;
+        delta.symbols.par_iter_mut().for_each(|symbol| symbol.effect = effect(symbol, aliases));
         for file in files {
             let lines = |side: &Side, entry: &Option<crate::snapshot::Entry>| {
                 entry.as_ref().and_then(|it| side.text(&it.path)).unwrap_or_default()
@@ -150,9 +166,9 @@ impl Delta {
     /// A symbol that went, and one that came with the same body, are one under a new name.
     fn find_renames(&mut self) {
         const MIN_BODY: usize = 4;
-        let no_renames = HashMap::default();
+        let no_aliases = Aliases::default();
         let body = |symbol: &Symbol, nodes: &[Node]| {
-            Some(forms(&symbol.path, nodes, &no_renames, false))
+            Some(identities(symbol, nodes, &no_aliases, Effect::Behaviour))
                 .filter(|_| nodes.iter().any(|it| it.size() >= MIN_BODY && !it.is(Kind::Class)))
         };
         let came = self.symbols.iter().enumerate().filter(|(_, symbol)| symbol.before.is_empty());
@@ -170,7 +186,7 @@ impl Delta {
                 [(&went.name, &self.symbols[other].name), (&went.owner, &self.symbols[other].owner)]
             {
                 if old != new && !old.is_empty() && !new.is_empty() {
-                    self.renames.insert(old.clone(), new.clone());
+                    self.aliases.renames.insert(old.clone(), new.clone());
                 }
             }
             self.symbols[other].before = self.symbols[index].before.clone();
@@ -180,31 +196,25 @@ impl Delta {
 }
 
 /// The identities of some definitions' normal forms, in no telling order.
-fn forms(
-    path: &str,
-    nodes: &[Node],
-    renames: &HashMap<String, String>,
-    keeps_logging: bool,
-) -> Vec<u64> {
-    let vocabulary = Language::of(path).map(Vocabulary::of);
-    let form = |node: &Node| {
-        vocabulary.map_or(node.id(), |words| normalise(node, words, renames, keeps_logging).id())
-    };
-    let mut forms: Vec<u64> = nodes.iter().map(form).collect();
-    forms.sort_unstable();
-    forms
+fn identities(symbol: &Symbol, nodes: &[Node], aliases: &Aliases, effect: Effect) -> Vec<u64> {
+    let mut identities: Vec<u64> =
+        symbol.forms(nodes, aliases, effect).iter().map(Node::id).collect();
+    identities.sort_unstable();
+    identities
 }
 
-fn effect(symbol: &Symbol, renames: &HashMap<String, String>) -> Effect {
-    let differs = |keeps_logging| {
-        forms(&symbol.path, &symbol.before, renames, keeps_logging)
-            != forms(&symbol.path, &symbol.after, &HashMap::default(), keeps_logging)
+fn effect(symbol: &Symbol, aliases: &Aliases) -> Effect {
+    let differs = |effect: &Effect| {
+        identities(symbol, &symbol.before, aliases, *effect)
+            != identities(symbol, &symbol.after, aliases, *effect)
     };
-    match symbol.before != symbol.after {
-        true if differs(false) => Effect::Behaviour,
-        true if differs(true) => Effect::Output,
-        _ => Effect::None,
-    }
+    let is_edited = symbol.before != symbol.after
+        && !(symbol.before.is_empty() && aliases.constants.contains_key(&symbol.name));
+    [Effect::Behaviour, Effect::Wording, Effect::Output]
+        .into_iter()
+        .filter(|_| is_edited)
+        .find(differs)
+        .unwrap_or(Effect::None)
 }
 
 fn definitions(side: &Side, path: &str, sources: &Sources) -> Vec<Found> {

@@ -2,11 +2,11 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::delta::{Delta, Effect, Symbol};
-use super::normal::normalise;
+use super::delta::{Delta, Symbol};
+use super::normal::Effect;
 use super::reach::identifiers;
-use crate::inventory::vocabulary::{Vocabulary, plain};
-use crate::syntax::{Kind, Language, Node};
+use crate::inventory::vocabulary::plain;
+use crate::syntax::{Kind, Node};
 
 /// Words too common in tests and code to tie one to the other.
 const COMMON: &[&str] = &[
@@ -70,7 +70,7 @@ impl Removed {
     pub fn of(delta: &Delta) -> Self {
         let kept = delta.symbols.iter().flat_map(|symbol| defined(symbol, &symbol.after));
         let kept: HashSet<_> =
-            kept.chain(delta.renames.keys().map(String::as_str)).map(plain).collect();
+            kept.chain(delta.aliases.renames.keys().map(String::as_str)).map(plain).collect();
         let mut removed = Self {
             definitions: HashMap::default(),
             mentions: Vec::new(),
@@ -98,17 +98,7 @@ impl Removed {
             {
                 removed.definitions.entry(name.into_owned()).or_insert(index);
             }
-            let normal = |nodes: &[Node]| -> Vec<Node> {
-                let vocabulary = Language::of(&symbol.path).map(Vocabulary::of);
-                nodes
-                    .iter()
-                    .map(|node| {
-                        vocabulary.map_or(node.clone(), |words| {
-                            normalise(node, words, &delta.renames, true)
-                        })
-                    })
-                    .collect()
-            };
+            let normal = |nodes| symbol.forms(nodes, &delta.aliases, Effect::Output);
             let (old, new) =
                 (normal(before), normal(if before.is_empty() { &[] } else { &symbol.after }));
             let present: HashSet<&str> = new

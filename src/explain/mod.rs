@@ -9,9 +9,10 @@ mod reach;
 use foldhash::{HashMap, HashSet};
 
 pub use self::delta::Delta;
-use self::delta::{Effect, Symbol};
+use self::delta::Symbol;
 use self::gone::Removed;
 pub use self::gone::words;
+use self::normal::Effect;
 use self::reach::Graph;
 use crate::compare::term::{calls, leaves};
 use crate::compare::{Loss, Lost};
@@ -192,6 +193,7 @@ impl<'e> Explainer<'e> {
         differing.peek()?;
         let is_renamed = |name: &&str| {
             self.delta
+                .aliases
                 .renames
                 .keys()
                 .any(|old| name.contains(old.as_str()) && (*name == old || old.len() > 5))
@@ -206,11 +208,14 @@ impl<'e> Explainer<'e> {
     pub fn changed(&self, tests: &[&Test], old: &[Node], new: &[Node]) -> Option<Explanation> {
         let mentions_output =
             |text: &str| OUTPUT_WORDS.iter().any(|word| text.to_lowercase().contains(word));
-        let is_on_output = tests.is_empty()
-            || old.iter().flat_map(Node::names).any(mentions_output)
+        let is_on_text = old.iter().any(|term| term.is(Kind::Str) || term.is(Kind::Regex));
+        let is_on_output = old.iter().flat_map(Node::names).any(mentions_output)
             || tests.iter().any(|test| test.helpers.iter().any(|it| mentions_output(it)));
-        let feeds = |symbol: &Symbol| {
-            symbol.effect == Effect::Behaviour || is_on_output && symbol.effect == Effect::Output
+        let feeds = |symbol: &Symbol| match symbol.effect {
+            Effect::Behaviour => true,
+            Effect::Wording => is_on_output || is_on_text,
+            Effect::Output => is_on_output,
+            Effect::None => false,
         };
         let changed = |symbol: &Symbol| Explanation::Changed(symbol.title());
         // The tree leaves types out, so for a check on one, any edit to a symbol that it names will do.

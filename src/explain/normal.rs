@@ -8,33 +8,55 @@ use crate::syntax::{Kind, Node};
 
 /// A local whose value is larger than this keeps its assignment, so that sharing cannot multiply it.
 const MAX_INLINED: usize = 400;
+const ERROR_MAKERS: &[&str] = &["New", "Errorf", "anyhow!", "bail!", "context", "panic!"];
 
-pub struct Normaliser<'n> {
+/// How much of a definition's behaviour a change touches.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    None,
+    /// Only what it prints or logs.
+    Output,
+    /// Only that, and the wording of its errors.
+    Wording,
+    Behaviour,
+}
+
+/// Other ways of writing the same thing.
+#[derive(Default)]
+pub struct Aliases {
+    /// New names by their old ones.
+    pub renames: HashMap<String, String>,
+    /// The literals of constants that only one side has.
+    pub constants: HashMap<String, Node>,
+}
+
+struct Normaliser<'n> {
     vocabulary: &'n Vocabulary,
-    /// New names of renamed symbols, by their old ones.
-    renames: &'n HashMap<String, String>,
-    keeps_logging: bool,
+    aliases: &'n Aliases,
+    effect: Effect,
     assignments: HashMap<&'n str, usize>,
     uses: HashMap<&'n str, usize>,
     locals: HashMap<&'n str, Node>,
     numbered: usize,
+    in_error: bool,
 }
 
-/// Drops comments, layout, names of locals, intermediate variables, dead code and, if asked, logging.
+/// Drops comments, layout, names of locals, intermediate variables, dead code, and whatever has less than `effect`.
 pub fn normalise(
     definition: &Node,
     vocabulary: &Vocabulary,
-    renames: &HashMap<String, String>,
-    keeps_logging: bool,
+    aliases: &Aliases,
+    effect: Effect,
 ) -> Node {
     let mut normaliser = Normaliser {
         vocabulary,
-        renames,
-        keeps_logging,
+        aliases,
+        effect,
         assignments: HashMap::default(),
         uses: HashMap::default(),
         locals: HashMap::default(),
         numbered: 0,
+        in_error: false,
     };
     if definition.is(Kind::Assign) {
         return Node::list(
@@ -65,13 +87,24 @@ pub fn normalise(
     Node::new(normal.kind(), "", normal.kids().to_vec())
 }
 
+/// A body whose last statement returns a value is one that ends in that value.
+fn without_last_return(body: &Node) -> Node {
+    match (body.kind(), body.kids().split_last()) {
+        (Kind::Return, _) => body.kid(0).clone(),
+        (Kind::Block, Some((last, rest))) => {
+            body.with_kids([rest, &[without_last_return(last)]].concat())
+        }
+        _ => body.clone(),
+    }
+}
+
 fn bound_names(pattern: &Node) -> impl Iterator<Item = &str> {
     pattern.names().filter(|_| !matches!(pattern.kind(), Kind::Member | Kind::Index))
 }
 
 impl<'n> Normaliser<'n> {
     fn node(&mut self, node: &'n Node) -> Node {
-        let renamed = self.renames.get(node.text()).map_or(node.text(), String::as_str);
+        let renamed = self.aliases.renames.get(node.text()).map_or(node.text(), String::as_str);
         match node.kind() {
             Kind::Name if self.assignments.contains_key(node.text()) => {
                 let numbered = &mut self.numbered;
@@ -81,7 +114,43 @@ impl<'n> Normaliser<'n> {
                 };
                 self.locals.entry(node.text()).or_insert_with(number).clone()
             }
+            Kind::Name | Kind::Member
+                if let Some(literal) = self.aliases.constants.get(node.text()) =>
+            {
+                literal.clone()
+            }
             Kind::Block => self.block(node),
+            Kind::Str | Kind::Template if self.in_error && self.effect > Effect::Wording => {
+                Node::leaf(Kind::Str, "")
+            }
+            Kind::Throw | Kind::Call
+                if !self.in_error
+                    && (node.is(Kind::Throw)
+                        || ERROR_MAKERS.contains(&node.last_name())
+                            && node.kid(1).is(Kind::Str)
+                            && !node.receiver().is(Kind::Call)) =>
+            {
+                self.in_error = node.last_name() != "New" || node.receiver().text() == "errors";
+                let kids = node.kids().iter().map(|kid| self.node(kid)).collect();
+                self.in_error = false;
+                node.with_kids(kids)
+            }
+            Kind::Binary => {
+                let mut sides = vec![self.node(node.kid(0)), self.node(node.kid(1))];
+                let mirrored = node.text().replace('>', "<");
+                let is_symmetric = matches!(node.text(), "==" | "!=" | "*")
+                    || node.text() == "+" && sides.iter().any(|it| it.is(Kind::Num));
+                if matches!(node.text(), ">" | ">=")
+                    || is_symmetric && sides[0].id() > sides[1].id()
+                {
+                    sides.reverse();
+                }
+                fold::simplify(Node::new(
+                    Kind::Binary,
+                    if node.text() == ">>" { ">>" } else { &mirrored },
+                    sides,
+                ))
+            }
             Kind::If => {
                 let test = self.node(node.kid(0));
                 if let Some(holds) = fold::truth(&test) {
@@ -97,6 +166,23 @@ impl<'n> Normaliser<'n> {
             }
             Kind::Function if node.kid(0).kids().is_empty() && self.is_unused_inner(node) => {
                 Node::empty()
+            }
+            Kind::Function | Kind::Lambda => {
+                let telling = node
+                    .kid(0)
+                    .kids()
+                    .iter()
+                    .filter(|it| !self.vocabulary.names(Word::Cosmetic, it.last_name()));
+                let attributes = Node::list(telling.cloned().collect());
+                Node::new(
+                    Kind::Lambda,
+                    "",
+                    vec![
+                        attributes,
+                        self.node(node.kid(1)),
+                        without_last_return(&self.node(node.kid(2))),
+                    ],
+                )
             }
             Kind::Name | Kind::Member | Kind::Map | Kind::Pair => Node::new(
                 node.kind(),
@@ -151,7 +237,9 @@ impl<'n> Normaliser<'n> {
         let target = statement.kid(0).text();
         match statement.kind() {
             Kind::Import => Node::empty(),
-            Kind::Call if self.is_logging(statement) && !self.keeps_logging => Node::empty(),
+            Kind::Call if self.is_logging(statement) && self.effect > Effect::Output => {
+                Node::empty()
+            }
             Kind::Call
                 if statement.last_name().starts_with("assert")
                     && fold::truth(statement.kid(1)) == Some(true) =>

@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
-use super::delta::{Delta, Effect, Symbol};
+use super::delta::{Delta, Symbol};
+use super::normal::Effect;
 use crate::inventory::library::{folder_of, stem_of};
 use crate::inventory::model::Test;
 use crate::inventory::role::{Role, Roles};
@@ -18,6 +19,7 @@ use crate::syntax::{Kind, Language, Node};
 
 /// A test that opens more unchanged files than this is taken to reach everything.
 const MAX_OPENED: usize = 60;
+const ENTRY: &str = "(entry)";
 const INDEX_FILES: &[&str] = &["index", "init", "mod", "lib", "main"];
 
 /// The names in an unchanged file.
@@ -32,6 +34,8 @@ pub struct Graph<'g> {
     roles: &'g Roles,
     delta: &'g Delta,
     by_name: HashMap<&'g str, Vec<usize>>,
+    /// The normal forms of each symbol, once it is reached.
+    live: Vec<OnceLock<Vec<Node>>>,
     /// Unchanged source files by the [plain] word that names them.
     modules: OnceLock<HashMap<String, Vec<String>>>,
     words: Mutex<HashMap<String, Arc<Words>>>,
@@ -85,7 +89,14 @@ fn module_names(path: &str) -> impl Iterator<Item = String> {
         || path.ends_with(".go")
         || Language::of(path).is_none();
     let folder = folder_of(path).trim_end_matches("/src");
-    is_named_by_folder.then(|| plain(stem_of(folder)).into_owned()).into_iter().chain([stem])
+    // A package's entry point is imported by the package's name, or by none.
+    let is_entry =
+        folder_of(path).is_empty() || stem == "lib" || stem == "index" && folder_of(path) == "src";
+    let names = [
+        is_named_by_folder.then(|| plain(stem_of(folder)).into_owned()),
+        is_entry.then(|| ENTRY.to_owned()),
+    ];
+    names.into_iter().flatten().chain([stem])
 }
 
 impl<'g> Graph<'g> {
@@ -97,7 +108,15 @@ impl<'g> Graph<'g> {
                 by_name.entry(&symbol.owner).or_default().push(index);
             }
         }
-        Self { change, roles, delta, by_name, modules: OnceLock::new(), words: Mutex::default() }
+        Self {
+            change,
+            roles,
+            delta,
+            by_name,
+            live: vec![OnceLock::new(); delta.symbols.len()],
+            modules: OnceLock::new(),
+            words: Mutex::default(),
+        }
     }
 
     fn modules(&self) -> &HashMap<String, Vec<String>> {
@@ -155,6 +174,7 @@ impl<'g> Graph<'g> {
         let modules = imported
             .into_iter()
             .chain(own_package)
+            .chain([ENTRY.to_owned()])
             .chain(terms)
             .collect::<std::collections::BTreeSet<_>>();
         let files = modules.iter().filter_map(|module| self.modules().get(module)).flatten();
@@ -202,9 +222,11 @@ impl<'g> Graph<'g> {
                 .chain(identifiers(own_text))
                 .for_each(|name| search.name(name));
             search.pending_modules.extend(self.words_of(test.spot.path()).imported.iter().cloned());
-            search
-                .pending_modules
-                .extend(["conftest".to_owned(), plain(stem_of(test.spot.path())).into_owned()]);
+            search.pending_modules.extend([
+                "conftest".to_owned(),
+                ENTRY.to_owned(),
+                plain(stem_of(test.spot.path())).into_owned(),
+            ]);
             if test.spot.path().ends_with(".go") {
                 search
                     .pending_modules
@@ -324,10 +346,15 @@ impl Search<'_> {
         if !self.visited.insert(index) {
             return false;
         }
-        symbol
-            .before
+        // Dead code and log lines lead nowhere.
+        let live = || {
+            [&symbol.before, &symbol.after]
+                .map(|nodes| symbol.forms(nodes, &self.graph.delta.aliases, Effect::Wording))
+                .concat()
+        };
+        self.graph.live[index]
+            .get_or_init(live)
             .iter()
-            .chain(&symbol.after)
             .flat_map(mentioned)
             .for_each(|name| self.name(name));
         if symbol.effect == Effect::None {

@@ -317,7 +317,10 @@ impl Reader<'_> {
 
     /// One claim for each field or item, so that losing any of them shows.
     fn fields(&self, subject: &Node, expected: &Node, extent: Relation) -> Vec<Claim> {
-        if !matches!(expected.kind(), Kind::List | Kind::Map) || expected.size() > MAX_SPLIT {
+        if !matches!(expected.kind(), Kind::List | Kind::Map)
+            || expected.size() > MAX_SPLIT
+            || expected.walk().any(|it| it == subject)
+        {
             let relation =
                 if extent == Relation::Whole { Relation::Equal } else { Relation::Contains };
             return vec![Claim::new(subject, relation, expected)];
@@ -413,8 +416,9 @@ impl Reader<'_> {
 
 /// Whether a call's receiver is absent, or only says where the function lives.
 pub fn is_qualifier(receiver: &Node, vocabulary: &Vocabulary) -> bool {
-    receiver.is(Kind::Empty)
-        || receiver.is(Kind::Name) && vocabulary.names(Word::Namespace, receiver.text())
+    let is_named = receiver.is(Kind::Name)
+        || receiver.is(Kind::Member) && receiver.text().starts_with(char::is_uppercase);
+    receiver.is(Kind::Empty) || is_named && vocabulary.names(Word::Namespace, receiver.text())
 }
 
 fn unwrapped(term: &Node) -> &Node {
@@ -444,9 +448,22 @@ fn typed(subject: &Node, types: &Node, relation: Relation) -> Vec<Claim> {
 }
 
 fn bound(operator: &str, left: &Node, right: &Node) -> Claim {
-    let is_swapped = is_literal(left) && !is_literal(right);
+    let is_swapped = is_literal(left) && !is_literal(right) || right.last_name() == "abs";
     let (subject, limit) = if is_swapped { (right, left) } else { (left, right) };
-    let relation = match (operator.starts_with('<') != is_swapped, operator.len() == 1) {
+    let is_upper = operator.starts_with('<') != is_swapped;
+    let difference = subject.arguments().first().unwrap_or(subject.receiver());
+    if subject.last_name().eq_ignore_ascii_case("abs")
+        && difference.is(Kind::Binary)
+        && difference.text() == "-"
+    {
+        let (a, b) = (difference.kid(0), difference.kid(1));
+        let (actual, expected) = if is_literal(a) { (b, a) } else { (a, b) };
+        return Claim {
+            negated: !is_upper,
+            ..Claim::new(actual, Relation::Near(limit.clone()), expected)
+        };
+    }
+    let relation = match (is_upper, operator.len() == 1) {
         (true, true) => Relation::Less,
         (true, false) => Relation::AtMost,
         (false, true) => Relation::Greater,

@@ -314,6 +314,9 @@ impl Finder {
             let is_named = class.text().starts_with(prefix) && inner.own("__init__").is_empty();
             self.is_collected &= !is_redefined && (is_named || is_mixin || !is_plain);
         }
+        let is_inner = self.file.source.language == Language::Java && !self.group.is_empty();
+        self.is_collected &= !is_inner
+            || class.kid(0).names().any(|name| matches!(name, "Nested" | "static" | "abstract"));
         self.group.push(class.text().to_owned());
         let frame =
             Frame::Marked { markers: class.kid(0).kids().to_vec(), parameters: Node::empty() };
@@ -397,7 +400,13 @@ impl Finder {
         let title = match call.kid(1) {
             title if title.is(Kind::Str) => title.text().to_owned(),
             title if title.is(Kind::Lambda) => String::new(),
-            title => title.to_string(),
+            title => scope
+                .source
+                .text
+                .get(title.span())
+                .unwrap_or_default()
+                .trim_matches(['"', '`'])
+                .to_owned(),
         };
         let options = call
             .kids_from(2)
@@ -423,18 +432,43 @@ impl Finder {
             let described = Some(call.kid(1)).filter(|it| {
                 matches!(it.kind(), Kind::Name | Kind::Member) && this.vocabulary.bare_calls
             });
-            let described = described.map(|it| {
-                Node::new(Kind::Assign, "=", vec![Node::name("described_class"), it.clone()])
-            });
-            let body = Node::new(
-                Kind::Block,
-                "",
-                described.into_iter().chain([function.kid(2).clone()]).collect(),
-            );
+            let define = |name, value| Node::new(Kind::Assign, "=", vec![Node::name(name), value]);
+            let implied = |it: &Node| {
+                [
+                    define("described_class", it.clone()),
+                    define("subject", Node::call("described_class", Vec::new())),
+                ]
+            };
+            let described = described.into_iter().flat_map(implied);
+            let body =
+                Node::new(Kind::Block, "", described.chain([function.kid(2).clone()]).collect());
             let inner = scope.inner(&body, &Node::empty());
-            this.enter(inner, function.kid(2));
+            match this.uses_of_shared(call, &function) {
+                Some(uses) => {
+                    this.framed(Frame::Each(uses), |this| this.enter(inner, function.kid(2)))
+                }
+                None => this.enter(inner, function.kid(2)),
+            }
             this.group.pop();
         });
+    }
+
+    /// A shared group with parameters runs once for each use of it in the file.
+    fn uses_of_shared(&self, group: &Node, block: &Node) -> Option<Node> {
+        if !group.last_name().starts_with("shared") || block.kid(1).kids().is_empty() {
+            return None;
+        }
+        let is_use = |it: &&Node| {
+            it.is(Kind::Call)
+                && it.kid(1) == group.kid(1)
+                && self.vocabulary.names(Word::Shared, it.last_name())
+        };
+        let uses = self.file.source.syntax.root.walk().filter(is_use);
+        let rows: Vec<Node> =
+            uses.map(|it| Node::at(Kind::List, "", it.kids_from(2).to_vec(), it.span())).collect();
+        let parameters =
+            Node::list(block.kid(1).kids().iter().map(|it| it.kid(0).clone()).collect());
+        (!rows.is_empty()).then(|| Node::new(Kind::Loop, "", vec![parameters, Node::list(rows)]))
     }
 
     /// `const maybe = ready ? it : it.skip` makes `maybe` declare tests.

@@ -4,6 +4,10 @@ use crate::syntax::{Kind, Node};
 
 /// The type name given to a table's row. A field that a row leaves out has its zero value.
 pub const ROW: &str = "row";
+/// Wraps the term for any one item of a comprehension.
+pub const COLLECTED: &str = "collected";
+/// The position of any item in a collection that is not literal.
+pub const POSITION: &str = "(position)";
 /// Members that are the error itself, or its text.
 const ERROR_VIEWS: &[&str] =
     &["value", "exception", "message", "Message", "getMessage", "Error", "Which", "And"];
@@ -14,7 +18,11 @@ pub fn is_call_to(term: &Node, name: &str) -> bool {
 
 /// The error that evaluating `term` raises or returns.
 pub fn error_of(term: Node) -> Node {
-    if is_call_to(&term, "error") { term } else { Node::call("error", vec![term]) }
+    match term.kind() {
+        Kind::Lambda => error_of(term.kid(0).clone()),
+        _ if is_call_to(&term, "error") => term,
+        _ => Node::call("error", vec![term]),
+    }
 }
 
 pub fn is_error_view(object: &Node, member: &str) -> bool {
@@ -29,6 +37,9 @@ pub fn member(object: Node, name: &str) -> Node {
     if object.is(Kind::Map) && matches!(object.text(), "" | ROW) {
         match object.entry(name) {
             Some(value) => return value.clone(),
+            None if object.kid(0).text() == "..." => {
+                return member(object.kid(0).kid(0).clone(), name);
+            }
             None if object.text() == ROW => return Node::leaf(Kind::Null, ""),
             None => {}
         }
@@ -40,6 +51,7 @@ pub fn index(object: Node, key: Node) -> Node {
     match (key.kind(), key.as_number()) {
         (Kind::Empty, _) => object,
         (Kind::Str, _) => member(object, key.text()),
+        (Kind::Name, _) if key.text() == POSITION => Node::call("each", vec![object]),
         (_, Some(at))
             if object.is(Kind::List) && at >= 0.0 && (at as usize) < object.kids().len() =>
         {
@@ -135,6 +147,20 @@ pub fn simplify(term: Node) -> Node {
                 .and_then(|(a, b)| arithmetic(operator, a, b));
             value.map_or(term, Node::number)
         }
+        (Kind::Call, _) if is_call_to(&term, "error") => error_of(right.clone()),
+        (Kind::Map, _) => {
+            // A repeated key keeps its last value.
+            let mut seen = foldhash::HashSet::default();
+            let mut kept: Vec<Node> = term
+                .kids()
+                .iter()
+                .rev()
+                .filter(|it| !it.is(Kind::Pair) || seen.insert(it.text()))
+                .cloned()
+                .collect();
+            kept.reverse();
+            term.with_kids(kept)
+        }
         (Kind::Unary, "-") => left.as_number().map_or(term.clone(), |value| Node::number(-value)),
         (Kind::Call, _)
             if is_call_to(&term, "len") && right.is(Kind::List) && !right.kids().is_empty() =>
@@ -176,6 +202,12 @@ pub fn range(term: &Node) -> Option<(f64, f64)> {
             Some(scaled(range(term.kid(0)).unwrap_or((1.0, 1.0)), seconds_in(term.text())?))
         }
         Kind::Call => match (term.arguments(), seconds_in(term.last_name())) {
+            ([amount], None) if term.last_name() == "abs" => {
+                range(amount).map(|(a, b)| (a.abs().min(b.abs()), a.abs().max(b.abs())))
+            }
+            ([a, b], None) if term.last_name() == "max" => {
+                range(a).zip(range(b)).map(|(a, b)| (a.0.max(b.0), a.1.max(b.1)))
+            }
             ([amount], Some(unit)) => Some(scaled(range(amount)?, unit)),
             ([amount], None)
                 if matches!(term.last_name(), "timedelta" | "Duration" | "float" | "float64") =>
@@ -207,4 +239,12 @@ fn seconds_in(name: &str) -> Option<f64> {
         .iter()
         .find(|(start, _)| unit.strip_prefix(start).is_some_and(rest_is_unit))
         .map(|(_, seconds)| *seconds)
+}
+
+/// A key or a cell, which is a number if it reads as one.
+pub fn number_or_string(text: &str) -> Node {
+    match text.parse::<f64>() {
+        Ok(number) if number.is_finite() => Node::number(number),
+        _ => Node::leaf(Kind::Str, text),
+    }
 }

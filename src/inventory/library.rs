@@ -220,6 +220,17 @@ impl<'a> Library<'a> {
         }
     }
 
+    /// A C# extension method, where a changed file defines it.
+    pub fn extension(&self, from: &Scope, name: &str) -> Option<Definition> {
+        let is_possible =
+            from.source.language == Language::CSharp && self.horizon.defined.contains(name);
+        let mut files: Vec<&String> = self.horizon.changed.iter().filter(|_| is_possible).collect();
+        files.sort();
+        let mut found =
+            files.into_iter().filter_map(|file| self.in_file(file, Query::value(name), 1));
+        found.find(|it| is_extension(&it.node))
+    }
+
     /// A definition in the module at a dotted path.
     pub fn in_module(&self, from: &Scope, module: &str, query: Query) -> Option<Definition> {
         let files =
@@ -395,4 +406,8 @@ impl<'a> Library<'a> {
         let files = EXTENSIONS.iter().map(|extension| format!("{path}.{extension}"));
         files.filter(|file| self.side.entry(file).is_some()).chain(self.files_in(&path)).collect()
     }
+}
+
+pub fn is_extension(function: &Node) -> bool {
+    function.kid(1).kid(0).kids_from(2).iter().any(|it| it.text() == "this")
 }

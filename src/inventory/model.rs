@@ -139,8 +139,19 @@ pub struct Test {
     pub budgets: Vec<Amount>,
     pub waits: Vec<Amount>,
     pub mocks: Vec<Mock>,
+    /// What a helper returns.
+    pub result: Node,
     /// The helpers that were expanded, by name.
     pub helpers: Vec<String>,
     /// Expansion stopped at its limit, so some checks are missing.
     pub is_cut_short: bool,
+}
+
+impl Test {
+    /// The line that names it.
+    pub fn title(&self) -> Place {
+        let text = self.spot.source.text.get(self.spot.span.clone()).unwrap_or_default();
+        let at = self.spot.span.start + text.find(&self.name).unwrap_or_default();
+        self.spot.source.place(at..at)
+    }
 }

@@ -58,12 +58,19 @@ fn fill(template: &Node, arguments: &[Node]) -> Node {
         (Kind::Binary, "??") => {
             Some(kid(0)).filter(|given| !given.is(Kind::Empty)).unwrap_or_else(|| kid(1))
         }
-        (Kind::Binary, "**" | "/") | (Kind::Unary, "-") => {
+        (Kind::Binary, "**" | "/" | "+" | "*") | (Kind::Unary, "-") => {
             let kids: Vec<Node> = template.kids().iter().map(|kid| fill(kid, arguments)).collect();
             let is_given = kids
                 .iter()
                 .all(|kid| !matches!(kid.kind(), Kind::Empty | Kind::Str | Kind::Template));
             if is_given { fold::simplify(template.with_kids(kids)) } else { Node::empty() }
+        }
+        // A whole number counts decimal places, and any other is the tolerance itself.
+        (Kind::Call, _) if template.last_name() == "digits" => {
+            match kid(1).as_number().filter(|it| it.fract() == 0.0) {
+                Some(places) => Node::number(10_f64.powf(-places)),
+                None => kid(1),
+            }
         }
         (Kind::Index, _) => fold::index(kid(0), kid(1)),
         _ if template.kids().is_empty() => template.clone(),

@@ -40,6 +40,8 @@ pub enum Word {
     Every,
     Some,
     Lossy,
+    Narrowing,
+    Cosmetic,
     Checking,
     Polling,
     Waiting,
@@ -71,6 +73,8 @@ pub enum Marker {
     Row,
     /// Its argument lists the cases.
     Rows,
+    /// Its arguments hold the cases as delimited text.
+    CsvRows,
     /// Its arguments are the parameters' names, then the cases.
     NamedRows,
     /// Its argument names what lists the cases.

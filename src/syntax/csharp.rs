@@ -135,8 +135,18 @@ pub(super) fn lower(p: &mut Parts) -> Node {
             p.node(Kind::Assign, "let", kids)
         }
         "variable_declaration" => {
-            let declarators = p.take_all("variable_declarator");
-            p.single(Kind::Block, declarators)
+            let of = p.take("type");
+            let typed = p.take_all("variable_declarator").into_iter().map(|it| {
+                match it.kid(1).kid(0).text() {
+                    "new" => it.with_kids(vec![
+                        it.kid(0).clone(),
+                        it.kid(1)
+                            .with_kids([std::slice::from_ref(&of), it.kid(1).arguments()].concat()),
+                    ]),
+                    _ => it,
+                }
+            });
+            p.single(Kind::Block, typed.collect())
         }
         "property_declaration" => {
             let value =
@@ -183,7 +193,8 @@ pub(super) fn lower(p: &mut Parts) -> Node {
             p.arm(patterns, guard, p.node(Kind::Block, "", body))
         }
         "parameter" => {
-            let attributes = p.take_kids("attribute_list");
+            let mut attributes = p.take_kids("attribute_list");
+            attributes.extend(p.source.starts_with("this ").then(|| Node::name("this")));
             let (name, _, _) = (p.take("name"), p.take("type"), p.take_all("modifier"));
             let kids = [vec![name, p.last()], attributes].concat();
             p.node(Kind::Param, "", kids)

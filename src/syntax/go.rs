@@ -181,10 +181,5 @@ fn composite(of: &Node, items: &Node) -> Node {
     let typed: Vec<Node> = typed.collect();
     let is_keyed =
         typed.first().map_or(!is_collection && !of.is(Kind::Empty), |item| item.is(Kind::Pair));
-    Node::at(
-        if is_keyed { Kind::Map } else { Kind::List },
-        if is_keyed { of.last_name() } else { "" },
-        typed,
-        items.span(),
-    )
+    Node::at(if is_keyed { Kind::Map } else { Kind::List }, of.last_name(), typed, items.span())
 }

@@ -244,6 +244,18 @@ impl<'a> Parts<'_, 'a> {
         step: Vec<Node>,
         body: Node,
     ) -> Node {
+        // Counting through a collection is iterating over it.
+        let (counter, limit) = (condition.kid(0), condition.kid(1));
+        let starts_at_zero = matches!(start.as_slice(), [only] if only.kid(0) == counter && only.kid(1).text() == "0");
+        let is_size = matches!(limit.last_name(), "len" | "length" | "size" | "Length" | "Count");
+        if starts_at_zero
+            && is_size
+            && condition.text() == "<"
+            && matches!(step.as_slice(), [only] if only.text() == "++")
+        {
+            let items = limit.arguments().first().unwrap_or(limit.receiver());
+            return self.node(Kind::Loop, "keyed", vec![counter.clone(), items.clone(), body]);
+        }
         let body = self.node(Kind::Block, "", [vec![body], step].concat());
         let repeat = self.node(Kind::While, "", vec![condition, body]);
         self.node(Kind::Block, "", [start, vec![repeat]].concat())

@@ -2,7 +2,7 @@
 
 use super::Run;
 use super::chain::{Step, steps_of};
-use crate::inventory::claim::{Relation, claims};
+use crate::inventory::claim::{Relation, claims, is_literal};
 use crate::inventory::fold::{self, error_of};
 use crate::inventory::template::Template;
 use crate::inventory::vocabulary::{Vocabulary, Word, plain};
@@ -37,13 +37,10 @@ fn signed(condition: Node, holds: bool) -> Node {
 
 /// A matcher that no table describes is compared by its name and arguments.
 fn opaque(name: &str, arguments: &[Node]) -> Node {
-    let (subject, rest) = arguments
-        .split_first()
-        .map_or((Node::empty(), arguments), |(first, rest)| (first.clone(), rest));
-    Node::call(
-        "opaque",
-        vec![Node::leaf(Kind::Str, &plain(name)), subject, Node::list(rest.to_vec())],
-    )
+    let mut rest = arguments.to_vec();
+    let subject =
+        rest.iter().position(|it| !is_literal(it)).map_or_else(Node::empty, |at| rest.remove(at));
+    Node::call("opaque", vec![Node::leaf(Kind::Str, &plain(name)), subject, Node::list(rest)])
 }
 
 impl Run<'_> {
@@ -55,6 +52,16 @@ impl Run<'_> {
         let is_asserter = words.has(Word::Asserter, &owner)
             && !receiver.is(Kind::Map)
             && (owner.len() > 5 || !receiver.is(Kind::Call));
+        let is_imported = || {
+            self.scope
+                .outwards()
+                .flat_map(|scope| scope.own(step.name))
+                .any(|it| it.is(Kind::Import) && it.text().contains("assert"))
+        };
+        let is_asserter = is_asserter || receiver.is(Kind::Empty) && !words.typed && is_imported();
+        if words.has(Word::Logging, &owner) {
+            return None;
+        }
         let prefixed = ["assert", "debugassert", "propassert", "refute"]
             .iter()
             .find_map(|prefix| key.strip_prefix(prefix));
@@ -260,9 +267,17 @@ impl Run<'_> {
                     matcher.subject = Node::call("len", vec![matcher.subject.clone()])
                 }
                 "bewithin" => matcher.tolerance = Some(self.value(first)),
-                "within" | "of" if step.arguments().len() == 1 => {
+                "within" | "of" | "percentof" if step.arguments().len() == 1 => {
                     let given = self.value(first);
                     let (expected, tolerance) = match matcher.tolerance.take() {
+                        Some(percent) if key == "percentof" => (
+                            given.clone(),
+                            Node::binary(
+                                "*",
+                                given,
+                                Node::binary("/", percent, Node::number(100.0)),
+                            ),
+                        ),
                         Some(tolerance) => (given, tolerance),
                         None => (
                             matcher

@@ -4,7 +4,7 @@ use super::chain::Step;
 use super::{Binding, Extent, MAX_CALL_DEPTH, Run};
 use crate::inventory::claim::{Claim, Relation};
 use crate::inventory::discover::pattern_of;
-use crate::inventory::library::{Query, folder_of, stem_of};
+use crate::inventory::library::{Query, folder_of, is_extension, stem_of};
 use crate::inventory::model::{Case, Cause, Net, Rescue};
 use crate::inventory::scope::{Definition, has_marker};
 use crate::inventory::vocabulary::{Marker, Word, plain};
@@ -195,7 +195,9 @@ impl Run<'_> {
                 step.node,
             );
         }
-        if words.names(Word::Own, helper.node.kid(1).kid(0).kid(0).text()) {
+        if words.names(Word::Own, helper.node.kid(1).kid(0).kid(0).text())
+            || is_extension(&helper.node) && arguments.len() < helper.node.kid(1).kids().len()
+        {
             arguments.insert(0, receiver.clone().into());
         }
         let method_receiver = helper.node.kid(0).kid(0);
@@ -210,6 +212,8 @@ impl Run<'_> {
             helper.node.kid(0).kids().iter().any(|attribute| attribute.text() == "async");
         let net = (is_statement && is_async)
             .then(|| Net { rescue: Rescue::Unawaited, spot: self.spot(step.node) });
+        let net =
+            net.or_else(|| self.in_scope(&helper.scope, |run| run.decorator_net(&helper.node)));
         let is_for_effect =
             is_statement || self.discarded.is(Kind::Await) && self.discarded.kid(0) == step.node;
         let values: Vec<Node> = arguments.iter().map(|it| it.value.clone()).collect();
@@ -222,9 +226,43 @@ impl Run<'_> {
             },
             |run| run.expand(helper, arguments),
         );
+        // A function that is returned may be handed to other code, unless it is thrown away.
+        if let Some(returned) = expanded
+            .as_ref()
+            .and_then(|value| self.functions.get(value))
+            .filter(|it| !is_for_effect && it.node.is(Kind::Lambda))
+            .cloned()
+        {
+            self.with_context(
+                |context| context.incidental = true,
+                |run| run.callback(&returned, &[]),
+            );
+        }
         expanded
             .filter(|value| !value.is(Kind::Empty))
             .unwrap_or_else(|| Node::call(step.name, values))
+    }
+
+    /// The value of a function that is returned, by which a later call finds it.
+    pub(super) fn function_value(&mut self, node: &Node) -> Option<Node> {
+        let function = match node.kind() {
+            Kind::Lambda => self.closure(node),
+            Kind::Name => match self.bound(node.text()) {
+                Some(binding) => binding.closure.clone()?,
+                None => self
+                    .library
+                    .find(&self.scope, Query::value(node.text()))
+                    .filter(|it| it.node.is(Kind::Function) && !self.vocabulary.bare_calls)?,
+            },
+            _ => return None,
+        };
+        let value = Node::new(
+            Kind::Other,
+            "function",
+            vec![function.node.kid(1).clone(), Node::name(function.node.text())],
+        );
+        self.functions.insert(value.clone(), function);
+        Some(value)
     }
 
     fn argument(&mut self, node: &Node) -> Argument {

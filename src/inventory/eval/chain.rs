@@ -1,7 +1,7 @@
 //! A chain of names, members and calls, such as `a.b(1).c`, walked from left to right.
 
 use super::Run;
-use super::value::bounded;
+use super::value::{bounded, mutated};
 use crate::inventory::claim::is_qualifier;
 use crate::inventory::fold;
 use crate::inventory::library::Query;
@@ -103,8 +103,15 @@ impl Run<'_> {
                         && (self.always_fails(it)
                             || words.occurs_in(Word::Checking, &it.to_string()))
             };
-            step.name == "catch" && handler.is(Kind::Lambda) && !handler.walk().any(reacts)
-                || words.names(Word::Suppress, step.name)
+            let is_idle = if handler.is(Kind::Lambda) {
+                !handler.walk().any(reacts)
+            } else {
+                !matches!(handler.last_name(), "done" | "reject" | "fail" | "end")
+            };
+            let drops_outcome = step.name == "ok" && step.receiver().last_name() == "join";
+            step.name == "catch" && is_idle
+                || drops_outcome
+                || step.is_call() && words.names(Word::Suppress, step.name)
         };
         let retries = |step: &Step| {
             step.is_call()
@@ -114,7 +121,13 @@ impl Run<'_> {
         let is_floating =
             is_discarded && !steps.iter().any(|step| matches!(step.name, "then" | "notify"));
         let rescue = match () {
-            () if is_floating && steps.iter().any(|step| words.names(Word::Awaited, step.name)) => {
+            () if is_floating
+                && steps
+                    .iter()
+                    .rev()
+                    .take(if words.typed { 1 } else { steps.len() })
+                    .any(|step| words.names(Word::Awaited, step.name)) =>
+            {
                 Rescue::Unawaited
             }
             () if steps.iter().any(swallows) => Rescue::Caught,
@@ -136,13 +149,19 @@ impl Run<'_> {
             return step.node.kid(0).is(Kind::Lambda).then(|| self.closure(step.node.kid(0)));
         } else if step.receiver().is(Kind::Empty) {
             match self.bound(step.name) {
-                Some(binding) => return binding.closure.clone(),
+                Some(binding) => {
+                    return binding
+                        .closure
+                        .clone()
+                        .or_else(|| self.functions.get(&binding.value).cloned());
+                }
                 None => self.library.find(&self.scope, query)?,
             }
         } else if matches!(step.name, "call" | "Invoke") {
             return self.bound(step.receiver().text())?.closure.clone();
         } else {
-            self.member_of(step, receiver, query)?
+            self.member_of(step, receiver, query)
+                .or_else(|| self.library.extension(&self.scope, step.name))?
         };
         match found.node.kind() {
             Kind::Function => Some(found),
@@ -194,12 +213,10 @@ impl Run<'_> {
         }
         let written = step.receiver();
         if written.is(Kind::Name) {
-            let owner = if self.vocabulary.names(Word::Own, written.text()) {
-                "self"
-            } else {
-                written.text()
-            };
-            if let Some(binding) = self.bound(&format!("{owner}.{}", step.name)) {
+            let is_own = self.vocabulary.names(Word::Own, written.text());
+            if let Some(binding) =
+                is_own.then(|| self.bound(&format!("self.{}", step.name))).flatten()
+            {
                 return binding.value.clone();
             }
             let constant = self
@@ -244,11 +261,17 @@ impl Run<'_> {
                 return fold::simplify(template.apply(&operands));
             }
         }
+        if let Some(row) =
+            self.record_of(step.name, &arguments).filter(|_| receiver.is(Kind::Empty))
+        {
+            return Node::at(Kind::Map, "", row, step.node.span());
+        }
         let arguments = self.without_waits(step.name, arguments, step.node);
         let callee = match self.bound(step.name).filter(|_| receiver.is(Kind::Empty)) {
             Some(alias) => alias.value.clone(),
             None if receiver.is(Kind::Empty) => self.unaliased(step.name),
             None if step.name.is_empty() => receiver,
+            None if self.is_module(&receiver) => Node::name(step.name),
             None => Node::new(Kind::Member, step.name, vec![receiver]),
         };
         if callee.kid(0).is_scalar() || matches!(callee.kid(0).kind(), Kind::List | Kind::Map) {
@@ -260,6 +283,53 @@ impl Run<'_> {
             self.act(term.clone(), step.node);
         }
         if fold::is_error_view(term.receiver(), step.name) { term.receiver().clone() } else { term }
+    }
+
+    /// Whether a receiver only says which module a function comes from.
+    fn is_module(&self, receiver: &Node) -> bool {
+        let imports = || {
+            self.scope
+                .outwards()
+                .flat_map(|scope| scope.own(receiver.text()))
+                .filter(|it| it.is(Kind::Import))
+        };
+        let is_whole = |import: &Node| {
+            import.kid(0).kid(0).text() == "*" || self.vocabulary.test_class.is_some()
+        };
+        receiver.is(Kind::Name)
+            && receiver.text().starts_with(char::is_lowercase)
+            && !is_qualifier(receiver, self.vocabulary)
+            && imports().any(is_whole)
+    }
+
+    /// The fields of a test-side named tuple, data class or record.
+    fn record_of(&self, name: &str, arguments: &[Node]) -> Option<Vec<Node>> {
+        let definition = self.scope.outwards().find_map(|scope| scope.own(name).last())?;
+        let members = definition.kid(2).kids().iter().filter(|it| !it.is(Kind::Str));
+        let fields: Vec<&str> = match definition.kind() {
+            Kind::Assign if definition.kid(1).last_name() == "namedtuple" => {
+                let names =
+                    definition.kid(1).kid(2).walk().flat_map(|it| it.text().split([' ', ',']));
+                names.filter(|it| !it.is_empty()).collect()
+            }
+            Kind::Class if definition.kid(1).names().all(|base| base == "NamedTuple") => members
+                .map(|it| match it.kind() {
+                    Kind::Pair => Some(it.text()),
+                    Kind::Assign => Some(it.kid(0).text()),
+                    _ => None,
+                })
+                .collect::<Option<_>>()?,
+            _ => return None,
+        };
+        let named = |(field, value): (&&str, &Node)| {
+            if value.is(Kind::Pair) {
+                value.clone()
+            } else {
+                Node::new(Kind::Pair, field, vec![value.clone()])
+            }
+        };
+        (!arguments.is_empty() && arguments.len() <= fields.len())
+            .then(|| fields.iter().zip(arguments).map(named).collect())
     }
 
     /// What a name stands for, where it is only another name for a function or class.
@@ -281,15 +351,7 @@ impl Run<'_> {
         {
             return;
         }
-        let after = match plain(step.name).as_ref() {
-            "append" | "push" | "add" if before.is(Kind::List) => {
-                Node::list([before.kids(), arguments].concat())
-            }
-            "pop" | "remove" | "clear" | "shift" | "splice" | "truncate" => {
-                Node::call("slice", vec![before.clone()])
-            }
-            _ => name.clone(),
-        };
+        let after = mutated(before, step.name, arguments).unwrap_or_else(|| name.clone());
         self.bind(name.text(), after);
     }
 
@@ -301,6 +363,21 @@ impl Run<'_> {
     }
 
     pub(super) fn note_mock(&mut self, step: &Step, receiver: &Node, arguments: &[Node]) {
+        // An anonymous class overrides methods, and Mockito's `doReturn(…).when(spy).method()` stubs one.
+        let overrides = step
+            .arguments()
+            .iter()
+            .filter(|it| it.is(Kind::Block))
+            .flat_map(Node::kids)
+            .filter(|it| it.is(Kind::Function))
+            .map(Node::text);
+        let stubbed = Some(step.name).filter(|_| {
+            receiver.last_name() == "when" && receiver.receiver().last_name().starts_with("do")
+        });
+        let spot = self.spot(step.node);
+        self.test.mocks.extend(
+            overrides.chain(stubbed).map(|name| Mock { name: name.to_owned(), spot: spot.clone() }),
+        );
         let target = match arguments {
             _ if self.vocabulary.names(Word::Stub, step.name) => receiver
                 .arguments()
@@ -308,6 +385,7 @@ impl Run<'_> {
                 .filter(|_| receiver.last_name() == "spyOn")
                 .unwrap_or(receiver),
             _ if !self.vocabulary.names(Word::Mock, step.name)
+                || step.name == "when" && !receiver.is(Kind::Empty) && !receiver.is(Kind::Name)
                 || step.node.entry("wraps").is_some() =>
             {
                 return;
@@ -335,7 +413,6 @@ impl Run<'_> {
             let name = if target.is(Kind::Str) { target.text() } else { target.last_name() };
             names.extend(name.rsplit('.').next().map(str::to_owned));
         }
-        let spot = self.spot(step.node);
         self.test.mocks.extend(names.into_iter().map(|name| Mock { name, spot: spot.clone() }));
     }
 }

@@ -104,10 +104,13 @@ impl Run<'_> {
 
     pub(super) fn leave(&mut self, node: &Node) -> Node {
         match node.kind() {
-            Kind::Jump => self.exit(Extent::Loop, Cause::EarlyExit, node),
+            Kind::Jump if node.text() == "break" => self.exit(Extent::Loop, Cause::EarlyExit, node),
+            Kind::Jump => self.exit(Extent::Iteration, Cause::EarlyExit, node),
             Kind::Throw => self.throw(node),
             _ => {
-                let value = self.value(node.kid(0));
+                let is_in_helper = self.calls.len() > 1 && !self.context.callback;
+                let function = is_in_helper.then(|| self.function_value(node.kid(0))).flatten();
+                let value = function.unwrap_or_else(|| self.value(node.kid(0)));
                 self.give(value.clone());
                 self.exit(Extent::Function, Cause::EarlyExit, node);
                 return if self.context.callback { value } else { Node::empty() };
@@ -125,7 +128,7 @@ impl Run<'_> {
 
     fn give(&mut self, value: Node) {
         let is_live = self.is_live();
-        let function = self.levels.iter_mut().rev().find(|level| level.extent != Extent::Loop);
+        let function = self.levels.iter_mut().rev().find(|level| level.extent > Extent::Loop);
         function
             .filter(|_| is_live)
             .into_iter()
@@ -182,7 +185,7 @@ impl Run<'_> {
             return self.with_context(|context| context.net = None, |run| run.require(&raises, at));
         }
         let function =
-            self.levels.iter().rposition(|level| level.extent != Extent::Loop).unwrap_or_default();
+            self.levels.iter().rposition(|level| level.extent > Extent::Loop).unwrap_or_default();
         let is_in_branch =
             self.levels.get(function).is_some_and(|level| self.conditions.len() > level.conditions);
         let exit = self

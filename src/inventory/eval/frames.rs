@@ -6,7 +6,8 @@ use super::{Extent, Run};
 use crate::inventory::claim::{Claim, Relation};
 use crate::inventory::discover::{Declared, Frame, Unit};
 use crate::inventory::fold;
-use crate::inventory::model::Cause;
+use crate::inventory::library::Query;
+use crate::inventory::model::{Cause, Net, Rescue};
 use crate::inventory::scope::Definition;
 use crate::inventory::vocabulary::{Marker, Word, plain};
 use crate::syntax::{Kind, Language, Node};
@@ -32,8 +33,17 @@ impl Run<'_> {
             Frame::Marked { markers, parameters } => {
                 let mut marked = self.markers(markers);
                 marked.tables.extend(self.columns(parameters));
+                marked.tables.extend(self.fixture_rows(parameters));
                 self.tables(&marked.tables, parameters, runs, &mut |run, runs| {
-                    run.frames(declared, inner, runs);
+                    // Where any error is the expected outcome, a failed check is one too.
+                    let net = marked
+                        .raises
+                        .as_ref()
+                        .map(|(at, _)| Net { rescue: Rescue::Caught, spot: run.spot(at) });
+                    run.with_context(
+                        |context| context.net = net.or(context.net.take()),
+                        |run| run.frames(declared, inner, runs),
+                    );
                     if let Some((at, details)) = &marked.raises {
                         run.require(
                             &Node::call(
@@ -48,6 +58,34 @@ impl Run<'_> {
             }
         }
         self.frames(declared, inner, runs)
+    }
+
+    /// The rows of the parametrised fixtures that a test takes, where a fixture is only its row.
+    fn fixture_rows(&mut self, parameters: &Node) -> Vec<Table> {
+        let mut tables = Vec::new();
+        for name in parameters
+            .kids()
+            .iter()
+            .map(|it| it.kid(0).text())
+            .filter(|_| self.vocabulary.test_class.is_some())
+            .collect::<Vec<_>>()
+        {
+            let Some(fixture) = self.library.find(&self.scope, Query::value(name)) else {
+                continue;
+            };
+            let is_plain =
+                fixture.node.kid(2).kids().last().is_some_and(|last| last.kid(0).text() == "param");
+            let marked = self.in_scope(&fixture.scope, |run| {
+                run.markers(if is_plain { fixture.node.kid(0).kids() } else { &[] })
+            });
+            tables.extend(
+                marked
+                    .tables
+                    .into_iter()
+                    .map(|table| Table::new(vec![name.to_owned()], table.rows, parameters)),
+            );
+        }
+        tables
     }
 
     /// The values that attributes give single parameters.
@@ -121,13 +159,7 @@ impl Run<'_> {
             [] => filled.map(|parameter| parameter.kid(0).clone()).collect(),
             names => names.iter().map(|name| Node::name(name)).collect(),
         };
-        if !is_spread
-            && patterns.len() > 1
-            && row.is(Kind::Str)
-            && self.scope.source.language == Language::Java
-        {
-            values = row.text().split(',').map(|cell| Node::leaf(Kind::Str, cell.trim())).collect();
-        } else if !is_spread && patterns.len() > 1 && row.is(Kind::Call) {
+        if !is_spread && patterns.len() > 1 && row.is(Kind::Call) {
             values = (0..patterns.len())
                 .map(|at| fold::index(row.clone(), Node::number(at as f64)))
                 .collect();
@@ -179,13 +211,18 @@ impl Run<'_> {
         self.context.procedure = self.test.is_helper
             && !polls
             && !self.vocabulary.occurs_in(Word::Checking, &declared.name);
-        self.leveled(Extent::Function, |run| {
-            run.value(function.kid(2));
+        let net = self.decorator_net(function);
+        let walk = |run: &mut Self| {
+            let value = run.value(function.kid(2));
             if declared.unit == Unit::Test {
                 run.complete(function);
             }
-            Node::empty()
-        });
+            value
+        };
+        self.test.result = self.with_context(
+            |context| context.net = net.or(context.net.take()),
+            |run| run.leveled(Extent::Function, walk),
+        );
         late.iter().for_each(|hook| self.hook(hook));
         if self.test.is_helper {
             self.complete(function);

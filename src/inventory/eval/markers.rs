@@ -127,6 +127,12 @@ impl Run<'_> {
             marked.tables.push(Table::new(names, rows, at));
         };
         match marker {
+            Marker::CsvRows => table(Vec::new(), &csv_rows(arguments)),
+            Marker::RowsFrom
+                if first.is(Kind::List) && !first.kids().iter().all(|it| it.is(Kind::Str)) =>
+            {
+                table(Vec::new(), &first)
+            }
             Marker::Rows if first.is(Kind::Other) => table(Vec::new(), &tabulated(&first)),
             Marker::Rows => table(
                 Vec::new(),
@@ -150,8 +156,8 @@ impl Run<'_> {
                 table(names, &rows);
             }
             Marker::RowsFrom => {
-                let rows = self.provided(if first.is(Kind::Call) {
-                    first.kid(1).text()
+                let rows = self.provided(if first.is(Kind::List) {
+                    first.kid(0).text()
                 } else {
                     first.text()
                 });
@@ -287,4 +293,29 @@ fn tabulated(template: &Node) -> Node {
         Node::at(Kind::Map, "", pairs.collect(), cells.first().map_or(0..0, |cell| cell.span()))
     };
     Node::list(cells.chunks(names.len()).map(row).collect())
+}
+
+fn csv_rows(arguments: &[Node]) -> Node {
+    let is_delimiter = |it: &&Node| it.is(Kind::Pair) && it.text().starts_with("delimiter");
+    let delimiter = arguments
+        .iter()
+        .find(is_delimiter)
+        .map(|it| it.kid(0).text())
+        .filter(|it| !it.is_empty())
+        .unwrap_or(",");
+    let tables = arguments
+        .iter()
+        .filter(|it| !it.is(Kind::Pair) || matches!(it.text(), "value" | "textBlock"));
+    let texts = tables.flat_map(Node::walk).filter(|it| it.is(Kind::Str));
+    let lines =
+        texts.flat_map(|text| text.text().lines().map(move |line| (line.trim(), text.span())));
+    let row = |(line, span): (&str, _)| {
+        let cells = line
+            .split(delimiter)
+            .map(|cell| fold::number_or_string(cell.trim().trim_matches('\'')));
+        Node::at(Kind::List, "", cells.collect(), span)
+    };
+    Node::list(
+        lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#')).map(row).collect(),
+    )
 }

@@ -45,6 +45,7 @@ struct Condition {
 /// What an exit leaves.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Extent {
+    Iteration,
     Loop,
     Function,
     Test,
@@ -83,6 +84,8 @@ struct Run<'a> {
     library: &'a Library<'a>,
     vocabulary: &'static Vocabulary,
     scope: Arc<Scope>,
+    /// The test's own scope.
+    home: Arc<Scope>,
     test: Test,
     context: Context,
     bindings: Vec<Binding>,
@@ -96,15 +99,23 @@ struct Run<'a> {
     discarded: Node,
     /// The file of each list item that is not in the test's own.
     homes: HashMap<Node, Arc<Source>>,
+    /// The functions that values stand for.
+    functions: HashMap<Node, Definition>,
+    /// The fields that the test has set, with how many actions there had been.
+    overwritten: HashMap<Node, usize>,
+    /// Names of empty collections that nothing has had the chance to fill.
+    unfilled: HashSet<String>,
     steps: usize,
 }
 
-pub fn expand(declared: &Declared, library: &Library) -> Test {
+/// A helper's parameters take the names in `former`, where they have only been renamed.
+pub fn expand(declared: &Declared, former: &[Node], library: &Library) -> Test {
     let vocabulary = Vocabulary::of(declared.spot.source.language);
     let mut run = Run {
         library,
         vocabulary,
         scope: declared.scope.clone(),
+        home: declared.scope.clone(),
         test: Test {
             name: declared.name.clone(),
             spot: declared.spot.clone(),
@@ -117,6 +128,7 @@ pub fn expand(declared: &Declared, library: &Library) -> Test {
             budgets: Vec::new(),
             waits: Vec::new(),
             mocks: Vec::new(),
+            result: Node::empty(),
             helpers: Vec::new(),
             is_cut_short: false,
         },
@@ -128,8 +140,21 @@ pub fn expand(declared: &Declared, library: &Library) -> Test {
         calls: vec![declared.function.clone()],
         discarded: Node::empty(),
         homes: HashMap::default(),
+        functions: HashMap::default(),
+        overwritten: HashMap::default(),
+        unfilled: HashSet::default(),
         steps: 0,
     };
+    let own = declared.function.kid(1).kids();
+    let is_renamed = |(new, old): &(&Node, &Node)| {
+        own.iter().all(|it| it.kid(0) != old.kid(0))
+            && former.iter().all(|it| it.kid(0) != new.kid(0))
+    };
+    for (new, old) in
+        own.iter().zip(former).filter(is_renamed).filter(|_| declared.unit == Unit::Helper)
+    {
+        run.bind(new.kid(0).text(), Node::name(old.kid(0).text()));
+    }
     run.leveled(Extent::Test, |run| run.frames(declared, &declared.frames, 1));
     let mut test = run.test;
     test.is_cut_short = run.steps > MAX_STEPS;
@@ -253,9 +278,12 @@ impl Run<'_> {
         }
     }
 
-    fn record(&mut self, claim: Claim, written: &Node) {
+    fn record(&mut self, mut claim: Claim, written: &Node) {
         if self.context.quiet {
             return;
+        }
+        if self.overwritten.get(&claim.subject) == Some(&self.test.actions.len()) {
+            claim.subject = Node::call("overwritten", vec![claim.subject]);
         }
         let guards: Vec<Guard> = self.guards().cloned().collect();
         self.steps += guards.len();

@@ -1,15 +1,18 @@
 //! Loops. One over a literal table is unrolled, so that each row's checks stand alone.
 
 use super::{Extent, Run};
-use crate::inventory::fold::{self, ROW};
+use crate::inventory::fold::{self, POSITION, ROW};
 use crate::inventory::model::{Case, Cause, Spot};
 use crate::syntax::{Kind, Node};
 
 impl Run<'_> {
     /// Walks `body` for each item. `head` holds the pattern and what is iterated over.
     pub(super) fn each(&mut self, head: &Node, body: impl FnMut(&mut Self) -> Node) -> Node {
-        let items = self.value(head.kid(1));
-        self.each_of(head, &items, "each", body)
+        let is_empty = head.kid(1).is(Kind::Name)
+            && self.unfilled.contains(head.kid(1).text())
+            && !self.context.callback;
+        let items = if is_empty { Node::list(Vec::new()) } else { self.value(head.kid(1)) };
+        self.leveled(Extent::Loop, |run| run.each_of(head, &items, "each", body))
     }
 
     /// `quantifier` names the term that stands for an item of a collection that is not literal.
@@ -22,10 +25,24 @@ impl Run<'_> {
     ) -> Node {
         let mut once = |run: &mut Self, item: &Node, position: Node| {
             run.take_item(head, item, position);
-            run.leveled(Extent::Loop, &mut body)
+            run.leveled(Extent::Iteration, &mut body)
         };
         let Some(rows) = rows_of(items, head.text() == "keyed") else {
-            let item = Node::call(quantifier, vec![items.clone()]);
+            let is_numbered = items.last_name() == "enumerate";
+            let items = if is_numbered {
+                items.arguments().first().unwrap_or(items.receiver())
+            } else {
+                items
+            };
+            let item = |quantifier| {
+                let is_collected = fold::is_call_to(items, fold::COLLECTED) && quantifier == "each";
+                let item = if is_collected {
+                    items.kid(1).clone()
+                } else {
+                    Node::call(quantifier, vec![items.clone()])
+                };
+                if is_numbered { Node::list(vec![Node::name(POSITION), item]) } else { item }
+            };
             let is_counted =
                 items.last_name() == "range" || matches!(items.kind(), Kind::Binary | Kind::Num);
             let runs = if is_counted || head.text() == "collect" {
@@ -34,18 +51,29 @@ impl Run<'_> {
                 Node::call("len", vec![items.clone()])
             };
             let condition = self.condition(runs, Cause::Loop, head.kid(1));
-            return self.under(condition, |run| once(run, &item, Node::name("index")));
+            let value =
+                self.under(condition, |run| once(run, &item(quantifier), Node::name(POSITION)));
+            // In Python a loop's variable outlives it.
+            if self.vocabulary.test_class.is_some() && head.text().is_empty() {
+                self.take_item(head, &item("last"), Node::name(POSITION));
+            }
+            return value;
         };
         let results = rows.iter().enumerate().map(|(position, (key, row))| {
-            let position = key.clone().unwrap_or(Node::number(position as f64));
-            self.in_case(row, head.kid(1), |run| once(run, &as_row(row), position))
+            let key = key.clone().map(|key| Node::new(Kind::Pair, "key", vec![key]));
+            let whole = key.as_ref().map_or(row.clone(), |key| {
+                Node::at(Kind::List, "", vec![key.kid(0).clone(), row.clone()], row.span())
+            });
+            let position = key.unwrap_or(Node::number(position as f64));
+            self.in_case(&whole, head.kid(1), |run| once(run, &as_row(row), position))
         });
         Node::list(results.filter(|result| !result.is(Kind::Empty)).collect())
     }
 
     fn take_item(&mut self, head: &Node, item: &Node, position: Node) {
         let pattern = head.kid(0);
-        let is_positional = !position.is(Kind::Str);
+        let is_positional = !position.is(Kind::Pair);
+        let position = if is_positional { position } else { position.kid(0).clone() };
         match pattern.kind() {
             Kind::List if head.text() == "keyed" => {
                 self.destructure(pattern.kid(0), &position);
@@ -129,7 +157,7 @@ pub fn rows_of(items: &Node, is_keyed: bool) -> Option<Vec<(Option<Node>, Node)>
             items
                 .kids()
                 .iter()
-                .map(|pair| (Some(Node::leaf(Kind::Str, pair.text())), pair.kid(0).clone()))
+                .map(|pair| (Some(fold::number_or_string(pair.text())), pair.kid(0).clone()))
                 .collect(),
         ),
         (Kind::Binary, _) if items.text() == ".." && items.kid(0) == items.kid(1) => {

@@ -2,6 +2,7 @@
 
 use super::{Extent, Run};
 use crate::inventory::fold::error_of;
+use crate::inventory::library::Query;
 use crate::inventory::model::{Cause, Net, Rescue};
 use crate::inventory::vocabulary::Word;
 use crate::syntax::{Kind, Node};
@@ -11,7 +12,7 @@ impl Run<'_> {
         let catches = node.kids_from(2);
         let swallowing = catches.iter().find(|catch| !self.always_fails(catch.kid(2)));
         let net = swallowing.filter(|_| !self.context.polling).map(|catch| {
-            let is_in_loop = self.levels.last().is_some_and(|level| level.extent == Extent::Loop);
+            let is_in_loop = self.levels.last().is_some_and(|level| level.extent <= Extent::Loop);
             let gives_up = catch.walk().any(|it| it.is(Kind::Throw) || it.text() == "retry");
             Net {
                 rescue: if is_in_loop && gives_up { Rescue::Retried } else { Rescue::Caught },
@@ -77,6 +78,29 @@ impl Run<'_> {
             }
             _ => false,
         }
+    }
+
+    /// A decorator that the tests define, and that catches what the function raises.
+    pub(super) fn decorator_net(&self, function: &Node) -> Option<Net> {
+        let catches = |decorator: &&Node| {
+            let found = self
+                .library
+                .find(&self.scope, Query::value(decorator.last_name()))
+                .filter(|_| !self.vocabulary.typed);
+            found.is_some_and(|it| {
+                it.node.is(Kind::Function)
+                    && it
+                        .node
+                        .walk()
+                        .any(|catch| catch.is(Kind::Catch) && !self.always_fails(catch.kid(2)))
+            })
+        };
+        function
+            .kid(0)
+            .kids()
+            .iter()
+            .find(catches)
+            .map(|decorator| Net { rescue: Rescue::Caught, spot: self.spot(decorator) })
     }
 
     fn may_leave(&self, statement: &Node) -> bool {

@@ -62,7 +62,12 @@ impl Run<'_> {
             Kind::Assign => self.assign(node),
             Kind::Block => self.block(node),
             Kind::If => self.branch(node),
-            Kind::Loop => self.each(node, |run| run.value(node.kid(2))),
+            Kind::Loop => match self.each(node, |run| run.value(node.kid(2))) {
+                item if node.text() == "collect" && !item.is(Kind::List) => {
+                    Node::call(fold::COLLECTED, vec![item])
+                }
+                items => items,
+            },
             Kind::While => self.repeat(node),
             Kind::Try => self.attempt(node),
             Kind::With => self.with(node),
@@ -73,9 +78,26 @@ impl Run<'_> {
                     self.homes
                         .extend(kids.iter().map(|kid| (kid.clone(), self.scope.source.clone())));
                 }
-                fold::simplify(node.with_kids(kids))
+                fold::simplify(self.with_field_names(node.with_kids(kids)))
             }
         })
+    }
+
+    /// Go's `row{1, 2}` lists a struct's fields in order.
+    fn with_field_names(&self, literal: Node) -> Node {
+        let is_typed = literal.is(Kind::List) && !literal.text().is_empty();
+        let found = is_typed
+            .then(|| self.library.find(&self.scope, Query::value(literal.text())))
+            .flatten();
+        let Some(class) = found.filter(|it| it.node.kid(2).is(Kind::Block)) else { return literal };
+        let fields = class
+            .node
+            .kid(2)
+            .kids()
+            .iter()
+            .zip(literal.kids())
+            .map(|(field, value)| field.with_kids(vec![value.clone()]));
+        Node::at(Kind::Map, literal.text(), fields.collect(), literal.span())
     }
 
     pub(super) fn values(&mut self, nodes: &[Node]) -> Vec<Node> {
@@ -139,10 +161,18 @@ impl Run<'_> {
 
     /// The value of a name that is not being called.
     pub(super) fn named(&mut self, name: &Node) -> Node {
+        self.unfilled.remove(name.text());
         if let Some(binding) = self.bound(name.text()).cloned() {
             return binding.closure.map_or(binding.value, |closure| self.callback(&closure, &[]));
         }
-        let found = self.library.find(&self.scope, Query::value(name.text()));
+        // In RSpec, the innermost `let` wins even for code in an outer group.
+        let overriding = self
+            .vocabulary
+            .bare_calls
+            .then(|| self.home.outwards().find_map(|scope| scope.pick(name.text(), None)))
+            .flatten();
+        let found =
+            overriding.or_else(|| self.library.find(&self.scope, Query::value(name.text())));
         found
             .and_then(|definition| self.defined(&definition))
             .unwrap_or_else(|| Node::name(name.text()))
@@ -166,7 +196,16 @@ impl Run<'_> {
         let value = self.in_scope(&definition.scope, |run| run.quietly(node.kid(1)));
         self.bindings = hidden;
         self.calls.pop();
-        Some(self.settled(node.kid(0).text(), value))
+        let name = node.kid(0).text();
+        let edits = definition.scope.loose.iter().filter(|it| {
+            it.receiver().text() == name
+                || it.text().starts_with("delete") && it.names().any(|used| used == name)
+        });
+        let value = edits.fold(value, |value, edit| {
+            mutated(&value, if edit.is(Kind::Call) { edit.last_name() } else { "remove" }, &[])
+                .unwrap_or(value)
+        });
+        Some(self.settled(name, value))
     }
 
     /// An empty container or a counter is only a starting point, so the name stands for itself.
@@ -209,6 +248,9 @@ impl Run<'_> {
                 closure,
             });
             return Node::empty();
+        }
+        if target.text() == "_" {
+            self.discarded = source.clone();
         }
         let mut value = self.value(source);
         if source.is(Kind::Lambda)
@@ -258,7 +300,12 @@ impl Run<'_> {
                     if value.is(Kind::Call) { error_of(value) } else { value },
                 );
             }
-            Kind::Name => self.bind(pattern.text(), self.settled(pattern.text(), value.clone())),
+            Kind::Name => {
+                if value.is(Kind::List) && value.kids().is_empty() {
+                    self.unfilled.insert(pattern.text().to_owned());
+                }
+                self.bind(pattern.text(), self.settled(pattern.text(), value.clone()));
+            }
             Kind::List => {
                 let ends_in_error = self.vocabulary.error_values
                     && pattern.kids().len() == 2
@@ -281,6 +328,10 @@ impl Run<'_> {
                 } else {
                     value.clone()
                 };
+                let is_left_out = value.is(Kind::Map)
+                    && value.entry(pair.text()).is_none()
+                    && pair.kid(0).is(Kind::Assign);
+                let field = if is_left_out { self.quietly(pair.kid(0).kid(1)) } else { field };
                 self.destructure(pair.kid(0), &field);
             }),
             Kind::Assign | Kind::Unary => self.destructure(pattern.kid(0), value),
@@ -297,12 +348,22 @@ impl Run<'_> {
                 self.settled(target.text(), value.clone()),
             );
         }
-        let field = self.quietly(target);
-        if target.is(Kind::Member) && target.kid(0).is(Kind::Name) && !self.context.callback {
-            let name = format!("{}.{}", target.kid(0).text(), target.text());
-            self.bind(&name, Node::call("overwritten", vec![field.clone(), value.clone()]));
+        let literal = self
+            .bound(target.kid(0).text())
+            .map(|it| it.value.clone())
+            .filter(|it| it.is(Kind::Map) && it.text() == fold::ROW);
+        if let Some(row) = literal.filter(|_| target.is(Kind::Member)) {
+            let entry = Node::new(Kind::Pair, target.text(), vec![value.clone()]);
+            return self.bind(
+                target.kid(0).text(),
+                fold::simplify(row.with_kids([row.kids(), &[entry]].concat())),
+            );
         }
-        self.act(Node::new(Kind::Assign, "=", vec![field, value.clone()]), target);
+        let field = self.quietly(target);
+        self.act(Node::new(Kind::Assign, "=", vec![field.clone(), value.clone()]), target);
+        if !self.context.callback {
+            self.overwritten.insert(field, self.test.actions.len());
+        }
     }
 
     /// A pattern test, as the conditions that it makes. It binds the pattern's names.
@@ -375,4 +436,17 @@ impl Run<'_> {
 
 fn is_error_name(name: &str) -> bool {
     name.starts_with("err") && !name.ends_with('s') || name.ends_with("Err")
+}
+
+/// What a literal list is after one of its methods has run. Nothing where that is unknown.
+pub fn mutated(list: &Node, method: &str, arguments: &[Node]) -> Option<Node> {
+    match method.to_lowercase().as_str() {
+        "append" | "push" | "add" if list.is(Kind::List) => {
+            Some(Node::list([list.kids(), arguments].concat()))
+        }
+        "pop" | "remove" | "clear" | "shift" | "splice" | "truncate" => {
+            Some(Node::call("slice", vec![list.clone()]))
+        }
+        _ => None,
+    }
 }

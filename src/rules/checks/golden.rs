@@ -51,19 +51,42 @@ pub fn rewritten(change: &Change, roles: &Roles, touched: &Touched) -> Vec<Rewri
             return false;
         };
         let path = before.path.to_lowercase();
-        let is_snapshot = SNAPSHOT_WORDS.iter().any(|word| path.contains(word));
+
         let is_table = DATA_ENDINGS.iter().any(|ending| path.ends_with(ending))
             && !NOT_DATA.iter().any(|word| path.contains(word));
         before.id != after.id
             && roles.of(&before.path) == Role::TestData
-            && (is_snapshot || is_table)
+            && (is_snapshot(&path) || is_table)
     };
     change.files.iter().filter(is_data).filter_map(|file| read(change, file, touched)).collect()
+}
+
+fn is_snapshot(path: &str) -> bool {
+    SNAPSHOT_WORDS.iter().any(|word| path.to_lowercase().contains(word))
+}
+
+/// JSON without its layout, or the order of its keys and records.
+fn canonical(value: &serde_json::Value) -> String {
+    let mut parts: Vec<String> = match value {
+        serde_json::Value::Array(items) => items.iter().map(canonical).collect(),
+        serde_json::Value::Object(entries) => {
+            entries.iter().map(|(key, value)| format!("{key:?}:{}", canonical(value))).collect()
+        }
+        scalar => return scalar.to_string(),
+    };
+    if value.is_object() || value[0].is_object() {
+        parts.sort();
+    }
+    format!("[{}]", parts.join(","))
 }
 
 fn read(change: &Change, file: &FileChange, touched: &Touched) -> Option<Rewritten> {
     let (before, after) = (file.before.as_ref()?, file.after.as_ref()?);
     let (old, new) = (change.base.text(&before.path)?, change.head.text(&after.path)?);
+    let parsed = |text: &str| serde_json::from_str(text).ok().map(|value| canonical(&value));
+    if before.path.ends_with(".json") && parsed(&old).is_some_and(|old| Some(old) == parsed(&new)) {
+        return None;
+    }
     let (lost, gained) = (only_in(&old, &new), only_in(&new, &old));
     let is_whole_output = !before.path.ends_with("s.snap")
         && !before.path.ends_with("x.snap")
@@ -83,7 +106,10 @@ fn read(change: &Change, file: &FileChange, touched: &Touched) -> Option<Rewritt
             .join("\n"),
     };
     let term = |lines: &[(usize, &str)]| {
-        Node::list(lines.iter().take(500).map(|(_, line)| Node::leaf(Kind::Str, line)).collect())
+        Node::call(
+            if is_snapshot(&before.path) { "snapshot" } else { "data" },
+            lines.iter().take(500).map(|(_, line)| Node::leaf(Kind::Str, line)).collect(),
+        )
     };
     let stem = stem_of(&before.path);
     let name = stem.rsplit("__").next().unwrap_or(stem);

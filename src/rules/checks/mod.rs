@@ -22,7 +22,7 @@ use rayon::prelude::*;
 use crate::compare::{Comparison, Loss, Lost, Touched};
 use crate::explain::{Delta, Explainer, Explanation, follow_rewrites};
 use crate::finding::{Finding, Place, Site, Standing};
-use crate::inventory::model::Spot;
+use crate::inventory::model::{Cause, Rescue, Spot};
 use crate::inventory::role::Roles;
 use crate::inventory::sources::Sources;
 use crate::policy::Policy;
@@ -118,13 +118,13 @@ fn finding_of(loss: &Loss) -> Finding {
         loss.successor.as_ref().map(|test| Place { text: String::new(), ..test.spot.first_line() });
     let is_in_own_file =
         loss.before.as_ref().is_none_or(|before| before.path() == loss.test.spot.path());
+    // A skip or a retry is on the test as a whole, not on the check that showed it.
+    let is_on_test =
+        matches!(loss.lost, Lost::Run(Cause::Skip | Cause::Focus) | Lost::Failure(Rescue::Retried));
+    let before =
+        if is_on_test { Some(loss.test.title()) } else { loss.before.as_ref().map(Spot::place) };
     let after = loss.after.as_ref().map(Spot::place).or(anchor.filter(|_| is_in_own_file));
-    Finding::new(
-        rule,
-        standing,
-        message,
-        Site { subject: loss.name.clone(), before: loss.before.as_ref().map(Spot::place), after },
-    )
+    Finding::new(rule, standing, message, Site { subject: loss.name.clone(), before, after })
 }
 
 /// One finding for each cause: a marker, a helper, a test or, for deletions and notes, a file.
