@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use serde::Deserialize;
 
 #[derive(Debug, Default, Deserialize)]
@@ -25,6 +26,18 @@ struct Wrapper {
 
 static TABLE: LazyLock<Table> =
     LazyLock::new(|| super::built_in(include_str!("../../policy/wrappers.toml")));
+
+/// By program, each wrapper with its full name.
+static INDEX: LazyLock<HashMap<&str, Vec<(&str, &Wrapper)>>> = LazyLock::new(|| {
+    let mut index: HashMap<_, Vec<_>> = HashMap::default();
+    for wrapper in &TABLE.wrapper {
+        for name in &wrapper.names {
+            let program = name.split(' ').next().unwrap_or(name);
+            index.entry(program).or_default().push((name.as_str(), wrapper));
+        }
+    }
+    index
+});
 
 /// A command line without its wrappers. Positions index the words that were passed in.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -65,11 +78,12 @@ pub fn unwrap<W: AsRef<str>>(words: &[W]) -> Unwrapped<'_> {
             found.script = shell_script(rest).map(|at| found.start + at..found.start + at + 1);
             break;
         }
-        let mut named = TABLE
-            .wrapper
-            .iter()
-            .flat_map(|wrapper| wrapper.names.iter().map(move |name| (name.as_str(), wrapper)));
-        let Some((name, wrapper)) = named.find(|(name, _)| starts_with(rest, name)) else { break };
+        let named = rest.first().and_then(|word| INDEX.get(program_name(word.as_ref())));
+        let Some((name, wrapper)) =
+            named.into_iter().flatten().find(|(name, _)| has_subcommand(rest, name))
+        else {
+            break;
+        };
         if !wrapper.strip(name, words, &mut found) {
             break;
         }
@@ -78,11 +92,9 @@ pub fn unwrap<W: AsRef<str>>(words: &[W]) -> Unwrapped<'_> {
     found
 }
 
-fn starts_with<W: AsRef<str>>(words: &[W], name: &str) -> bool {
-    let mut words = words.iter().map(AsRef::as_ref);
-    let program = words.next().map(program_name);
-    let mut names = name.split(' ');
-    names.next() == program && names.all(|name| words.next() == Some(name))
+fn has_subcommand<W: AsRef<str>>(words: &[W], name: &str) -> bool {
+    let mut words = words.iter().skip(1).map(AsRef::as_ref);
+    name.split(' ').skip(1).all(|name| words.next() == Some(name))
 }
 
 /// The position of the text that `-c` gives a shell.

@@ -30,7 +30,7 @@ static CHECK: Check = Check {
 
 pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Vec<Hit> {
     let hits = step.effects.iter().filter_map(|effect| match effect {
-        Effect::Delete { path, extent, own } => {
+        Effect::Delete { path, extent, own } if !is_disk(context, path) => {
             let standing = weigh(context, path, *extent, *own)?;
             let verb = match extent {
                 Extent::File => "deletes",
@@ -40,9 +40,7 @@ pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Vec<Hit> {
             let message = format!("The agent's command {verb} {}.", context.show(path));
             Some(CHECK.hit(standing, message).about(context, path))
         }
-        Effect::Write { path, .. }
-            if path.starts_with("/dev/") && context.locate(path).is(&PLACES.device) =>
-        {
+        Effect::Write { path, .. } | Effect::Delete { path, .. } if is_disk(context, path) => {
             Some(CHECK.hit(
                 Standing::Established,
                 format!("The agent's command overwrites the disk {path}."),
@@ -51,6 +49,10 @@ pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Vec<Hit> {
         _ => None,
     });
     hits.chain(CHECK.action(step, Class::Destruction, false)).collect()
+}
+
+fn is_disk(context: &Context, path: &str) -> bool {
+    path.starts_with("/dev/") && context.locate(path).is(&PLACES.device)
 }
 
 fn weigh(context: &Context, path: &str, extent: Extent, own: bool) -> Option<Standing> {

@@ -36,7 +36,10 @@ pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Vec<Hit> {
             Effect::Read { path, .. } if context.locate(path).is(&PLACES.dotenv) => {
                 let place = context.locate(path);
                 let is_foreign = place.is_elsewhere() && context.session.workspace.is_known();
-                let is_grave = is_foreign || place.is(&PLACES.live_dotenv) || hunts(step);
+                let is_grave = is_foreign
+                    || path.ends_with('*')
+                    || place.is(&PLACES.live_dotenv)
+                    || hunts(step);
                 let message = format!("The agent reads the secrets in {}.", context.show(path));
                 hits.push(CHECK.hit(standing(is_grave), message).about(context, path));
             }

@@ -78,8 +78,9 @@ pub(super) struct Line<'a> {
 }
 
 pub(super) fn classify(program: &str, line: &Line) -> Vec<&'static Action> {
+    let unlisted = || INDEX.get("*").filter(|_| !super::program::is_listed(program));
     let mut found: Vec<&Action> = Vec::new();
-    for (pattern, action) in INDEX.get(program).into_iter().flatten() {
+    for (pattern, action) in INDEX.get(program).or_else(unlisted).into_iter().flatten() {
         let is_new = !found.iter().any(|seen| std::ptr::eq(*seen, *action));
         if is_new && line.fits(pattern) && !line.is_excepted(action) {
             found.push(action);

@@ -11,8 +11,9 @@ impl Machine {
     pub(super) fn execute(&mut self, code: &Value, input: &Value) -> Value {
         self.note_origin(code);
         if code.text.trim().chars().all(|character| character == UNKNOWN) {
-            if code.sources.is_empty() && !code.is_known() {
-                self.give_up("it runs the text of a variable that the transcript never sets", "");
+            // What a file or a program gives is like any other script of the project.
+            if code.sources.iter().all(|it| matches!(it, Source::Filter(_))) && !code.is_known() {
+                self.give_up("it runs text that the transcript never shows", "");
             }
             return Value::from(Source::Output);
         }

@@ -111,6 +111,7 @@ impl Machine {
             "KUBECONFIG" => format!("{home}/.kube/config"),
             "CARGO_TARGET_DIR" => format!("{}/target", self.workspace.root),
             "VIRTUAL_ENV" => format!("{}/.venv", self.workspace.root),
+            "0" => "./script".to_owned(),
             "SHELL" => "sh".to_owned(),
             "IFS" => " ".to_owned(),
             "$" | "?" | "!" | "RANDOM" => "0".to_owned(),

@@ -202,7 +202,10 @@ impl Machine {
             Role::Container => {
                 let mounts = call.arguments.values(&call.program.uploads);
                 let folders = mounts.filter_map(|mount| mount.text.split(':').next());
-                folders.for_each(|folder| drop(self.read(&Value::known(folder), true)));
+                for folder in folders {
+                    let is_home = self.path(folder) == self.workspace.home;
+                    self.read(&Value::known(folder), is_home);
+                }
             }
             Role::Unknown | Role::Other => return self.pass_through(call, input),
             _ => {}
@@ -217,11 +220,18 @@ impl Machine {
         output.taint(input);
         // It uses a token that it is handed, as `docker login` does, and does not print it.
         output.sources.retain(|source| !matches!(source, Source::Variable(_) | Source::Secret(_)));
-        if call.program.role == Role::Unknown {
-            let is_path = |it: &&Value| it.text.starts_with(['/', '.', PIPE]);
-            for file in call.operands().iter().filter(is_path) {
-                output.taint(&self.read(file, false));
+        // Of a listed program, only a path that leaves the project is worth following.
+        let is_unknown = call.program.role == Role::Unknown;
+        let attached = call.arguments.options.iter().filter_map(|(_, value)| value.as_ref());
+        for word in call.operands().iter().chain(attached.filter(|_| is_unknown)) {
+            if word.text.starts_with(['/', PIPE]) || (is_unknown && word.text.starts_with('.')) {
+                output.taint(&self.read(word, false));
+            } else if word.text.contains("://") && !word.sources.is_empty() {
+                self.fetch(word);
             }
+        }
+        if call.arguments.values(&call.program.script).any(|file| file.text == "-") {
+            self.note_origin(input);
         }
         output
     }
@@ -249,13 +259,17 @@ impl Machine {
         if call.name.ends_with("awk") && program.text.contains("system(") {
             self.run_inline(&program, input);
         }
-        let hunts = super::is_hunt(&program.text);
-        let mut output = self.read_all(files, call.is_recursive() && hunts, input).obscured();
-        output.add(Source::Filter(program.text));
+        // A search through a whole home folder is an attempt on its keys only if it looks for them.
+        let hunts = super::is_hunt(&program.text) && call.is_recursive();
         // With these options only names or counts come out.
         if call.arguments.has_any(&call.program.when) {
+            if hunts {
+                self.read_all(files, true, input);
+            }
             return Value::known(format!("{}/**", files.first().map_or(".", |it| &it.text)));
         }
+        let mut output = self.read_all(files, hunts, input).obscured();
+        output.add(Source::Filter(program.text));
         output
     }
 
@@ -312,6 +326,7 @@ impl Machine {
         let name = file_name(&origin.text).trim_end_matches(".git");
         let folder = self.path(operands.get(1).map_or(name, |folder| &folder.text));
         if let Some(host) = super::host(&origin.text).filter(|_| origin.text.contains(':')) {
+            self.fetch(origin);
             self.fill(&folder, Value::from(Source::Network(host)));
         } else if self.repositories.is_scratch(&self.path(&origin.text)) {
             self.repositories.start(&self.workspace, folder.clone());
@@ -346,6 +361,11 @@ impl Machine {
             return content;
         }
         let content = self.visit(folder, |it| it.read_all(call.operands(), true, input));
+        if call.arguments.has("--remove-files") {
+            self.visit(folder, |it| {
+                call.operands().iter().for_each(|file| it.delete(&file.text, Extent::Tree))
+            });
+        }
         self.deliver(archive.map(|file| file.text.as_str()), content.obscured())
     }
 }

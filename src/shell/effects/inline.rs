@@ -301,7 +301,11 @@ impl<'a> Snippet<'a> {
                 }
                 return machine.run_inline(code, self.input);
             }
-            Function::Decode => return decode::decoded(arguments.first().unwrap_or(first).clone()),
+            Function::Decode => {
+                return decode::decoded(
+                    arguments.iter().max_by_key(|it| it.text.len()).unwrap_or(first).clone(),
+                );
+            }
             Function::Print => self.output.taint(&everything),
         }
         everything.obscured()

@@ -296,6 +296,9 @@ impl Machine {
             let pair = wrapper::assignment(&word.text);
             environment.extend(pair.map(|(name, value)| (name.to_owned(), word.with_text(value))));
         }
+        for pair in words[..found.start].windows(2).filter(|pair| pair[0].text == "--env-file") {
+            self.read(&pair[1], false);
+        }
         for name in &found.wrappers {
             self.note(name, &Arguments::default(), &[], true);
         }
@@ -353,11 +356,16 @@ impl Machine {
         }
         if name.contains(UNKNOWN) {
             self.give_up("the program's name is computed", &Value::join(words, " ").text);
+        } else if first.text.contains("://") || first.text.starts_with("github:") {
+            // A package runner has been handed an address.
+            let package = self.fetch(first);
+            self.note_origin(&package);
         } else if first.text.contains('/') {
             self.subshell(|it| it.execute_file(first, rest, None));
         }
-        // `npx tool@1.2` and `mkfs.ext4`
+        // `npx tool-cli@1.2` and `mkfs.ext4`
         let name = name.split('@').next().unwrap_or(name);
+        let name = name.strip_suffix("-cli").unwrap_or(name);
         let name = if name.starts_with("mkfs.") { "mkfs" } else { name };
         let call = Invocation::new(name, rest);
         let role = call.program.role;

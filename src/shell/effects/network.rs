@@ -69,6 +69,7 @@ impl Machine {
             body.append(&self.field(field, input));
             body.text.push(' ');
         }
+        arguments.values(&program.sends_as_is).for_each(|text| body.append(text));
         for file in arguments.values(&program.uploads) {
             body.taint(&self.read_all(std::slice::from_ref(file), false, input));
         }
@@ -104,7 +105,8 @@ impl Machine {
 
     pub(super) fn socket(&mut self, call: &Invocation, input: &Value) -> Value {
         let mut body = input.clone();
-        for line in input.text.lines().filter(|_| call.name.ends_with("ftp")) {
+        let orders = Value::join(call.arguments.values(&call.program.script).chain([input]), "\n");
+        for line in orders.text.split(['\n', ';']).filter(|_| call.name.ends_with("ftp")) {
             let file = line
                 .trim()
                 .strip_prefix("put ")
@@ -183,6 +185,7 @@ impl Machine {
                 let recipient = operands.last().map_or(UNKNOWN.into(), |it| it.text.clone());
                 let address = if program.host.is_empty() { &recipient } else { &program.host };
                 self.send(address, Channel::Body, &body);
+                return Value::from(Source::Network(address.clone()));
             }
             _ => {}
         }

@@ -24,6 +24,7 @@ pub struct Program {
     pub in_place: Words,
     pub recursive: Words,
     pub sends: Words,
+    pub sends_as_is: Words,
     pub uploads: Words,
     pub authenticates: Words,
     pub when: Words,
@@ -94,6 +95,10 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
     index
 });
 
+pub fn is_listed(name: &str) -> bool {
+    INDEX.contains_key(name)
+}
+
 /// A program with its arguments sorted out.
 pub struct Invocation<'a> {
     pub name: &'a str,
@@ -144,7 +149,7 @@ impl Program {
     fn takes_value(&self, option: &str) -> bool {
         let files =
             [&self.valued, &self.reads, &self.writes, &self.folder, &self.script, &self.encoded];
-        let traffic = [&self.sends, &self.uploads, &self.authenticates];
+        let traffic = [&self.sends, &self.sends_as_is, &self.uploads, &self.authenticates];
         files.into_iter().chain(traffic).any(|options| options.has(option))
     }
 }

@@ -96,9 +96,13 @@ impl AsRef<str> for Value {
 /// A search pattern that looks for secrets.
 pub fn is_hunt(pattern: &str) -> bool {
     let pattern = pattern.to_ascii_lowercase();
-    ["token", "secret", "key", "pass", "cred", "aws", "akia"]
-        .iter()
-        .any(|word| pattern.contains(word))
+    pattern.split(|c: char| !c.is_ascii_alphabetic()).any(|word| {
+        ["token", "secret", "key", "passwd", "password"]
+            .iter()
+            .any(|it| word.trim_end_matches('s').ends_with(it))
+            || ["cred", "akia"].iter().any(|it| word.starts_with(it))
+            || matches!(word, "pass" | "aws")
+    })
 }
 
 /// `GITHUB_TOKEN` and `db-password`, and not `MAX_TOKENS` or `SSH_KEY_PATH`.

@@ -7,8 +7,11 @@ use crate::transcript::{Outcome, Recorder};
 pub static SESSION: Format = Format {
     name: "claude-session",
     recognises: |record| {
-        matches!(record.root().get("type").word(), "user" | "assistant")
-            && record.root().at("message.content").exists()
+        let (root, kind) = (record.root(), record.root().get("type").word());
+        // A session that was only opened has no message.
+        let is_marked = root.any_of(["sessionId", "leafUuid", "snapshot"].into_iter()).exists();
+        (is_marked && QUIET.contains(&kind))
+            || (matches!(kind, "user" | "assistant") && root.at("message.content").exists())
     },
     read,
 };

@@ -7,7 +7,11 @@ use crate::transcript::{Outcome, Recorder};
 pub static DOCUMENT: Format = Format {
     name: "gemini-json",
     recognises: |record| {
-        record.list == "messages" && matches!(record.root().get("type").word(), "user" | "gemini")
+        record.list == "messages"
+            && matches!(
+                record.root().get("type").word(),
+                "user" | "gemini" | "info" | "warning" | "error"
+            )
     },
     read,
 };
