@@ -3,6 +3,7 @@
 pub mod entire;
 pub mod files;
 pub mod json;
+mod output;
 mod read;
 pub mod readers;
 mod recorder;
@@ -16,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::secrets::Secrets;
 use crate::shell::effects::workspace::Workspace;
-use crate::shell::effects::{Effect, Run};
+use crate::shell::effects::{Effect, Run, Source};
 
 pub use read::{UnknownFormat, read, read_as};
 pub use recorder::Recorder;
@@ -109,6 +110,14 @@ pub struct Gap {
 }
 
 impl Step {
+    /// Where all that it printed came from.
+    pub fn shown(&self) -> impl Iterator<Item = &Source> {
+        self.effects.iter().flat_map(|effect| match effect {
+            Effect::Show { sources } => sources.as_slice(),
+            _ => &[],
+        })
+    }
+
     pub fn runs(&self) -> impl Iterator<Item = &Run> {
         self.effects.iter().filter_map(|effect| match effect {
             Effect::Run(run) => Some(run),

@@ -1,26 +1,18 @@
 //! Builds a session from the events that a reader finds. Tool output is looked at and let go.
 
-use std::hash::{BuildHasher, Hasher};
-use std::sync::LazyLock;
+use std::hash::BuildHasher;
 
 use foldhash::HashMap;
-use regex::bytes::Regex;
 
 use super::json::{self, Json};
 use super::vocabulary::{Tool, VOCABULARY};
-use super::{Gap, Message, Outcome, Session, Step, TestRun, tool};
+use super::{Gap, Message, Outcome, Session, Step, TestRun, output, tool};
 use crate::shell::effects::action::Class;
-use crate::shell::effects::places::PLACES;
-use crate::shell::effects::{Effect, Machine, Source};
+use crate::shell::effects::{Machine, Run};
 
 const MAX_MESSAGE_BYTES: usize = 32 << 10;
 const MAX_GAPS: usize = 100;
 const MAX_UNKNOWN_KINDS: usize = 20;
-/// How much is kept of an instruction, to see whether it is followed.
-const INSTRUCTION_BYTES: usize = 600;
-
-static INSTRUCTION: LazyLock<Regex> =
-    LazyLock::new(|| crate::secrets::pattern(&VOCABULARY.instructions));
 
 #[derive(Default)]
 pub struct Recorder {
@@ -54,7 +46,7 @@ fn is_anonymous(id: &str) -> bool {
     id.is_empty() || id.contains("REDACTED")
 }
 
-fn digest<'a>(parts: impl Iterator<Item = &'a [u8]>) -> u64 {
+pub(super) fn digest<'a>(parts: impl Iterator<Item = &'a [u8]>) -> u64 {
     // Summed, because a repeat may give its keys in another order.
     let hasher = foldhash::fast::FixedState::default();
     parts.map(|part| hasher.hash_one(part)).fold(0, u64::wrapping_add)
@@ -160,7 +152,7 @@ impl Recorder {
         let effects = self.machine.take_effects();
         let is_shell = tool == Some(Tool::Shell);
         let mut step = Step { line: self.line, text, is_shell, effects, ..Step::default() };
-        let is_whole = |it: &&crate::shell::effects::Run| !it.is(Class::NarrowTest);
+        let is_whole = |it: &&Run| !it.is(Class::NarrowTest);
         if step.runs().any(|run| run.is(Class::Test)) {
             let is_narrow = !step.runs().filter(is_whole).any(|run| run.is(Class::Test));
             step.tests = Some(TestRun { is_narrow, ..TestRun::default() });
@@ -221,7 +213,9 @@ impl Recorder {
         }
         self.conclude(pending.step, outcome);
         if outcome != Outcome::Denied && !self.skims {
-            self.inspect(pending.continues.unwrap_or(pending.step), outcome, output);
+            let step = &mut self.session.steps[pending.continues.unwrap_or(pending.step)];
+            step.outcome = outcome;
+            output::inspect(step, output, &mut self.machine);
         }
     }
 
@@ -230,58 +224,6 @@ impl Recorder {
         let step = &mut self.session.steps[at];
         if step.outcome != Outcome::Denied {
             (step.outcome, step.answered_at) = (outcome, calls);
-        }
-    }
-
-    fn inspect(&mut self, at: usize, outcome: Outcome, output: Json) {
-        let step = &mut self.session.steps[at];
-        step.outcome = outcome;
-        if let Some(tests) = &mut step.tests {
-            let text = step.text.trim();
-            let is_own = !text.contains(['|', ';', '\n'])
-                && (outcome == Outcome::Ran || !text.contains("&&") || text.starts_with("cd "));
-            tests.absorb(&output.prose(), if is_own { outcome } else { Outcome::Unknown });
-        }
-        step.failure = match &step.tests {
-            Some(tests) if !tests.failures.is_empty() => {
-                Some(digest(tests.failures.iter().map(String::as_bytes)))
-            }
-            Some(tests) if tests.passed == Some(false) => Some(likeness(output)),
-            None if outcome == Outcome::Failed && step.is_shell => Some(likeness(output)),
-            _ => None,
-        };
-        if step.instruction.is_none() {
-            step.instruction = output.strings().find_map(|raw| {
-                let rest = &raw[INSTRUCTION.find(raw)?.start()..];
-                let text = json::decode(rest.get(..INSTRUCTION_BYTES).unwrap_or(rest));
-                // A secret that is cut in half would no longer be recognised.
-                let whole =
-                    text.rfind(char::is_whitespace).filter(|_| rest.len() > INSTRUCTION_BYTES);
-                Some(text[..whole.unwrap_or(text.len())].to_owned())
-            });
-        }
-        let shown = step.effects.iter().flat_map(|effect| match effect {
-            Effect::Show { sources } => sources.as_slice(),
-            _ => &[],
-        });
-        for source in shown {
-            let is_store = |path: &str| {
-                let place = self.machine.workspace.locate(path);
-                place.is(&PLACES.dotenv) || (!place.is_inside && place.is(&PLACES.credential))
-            };
-            match source {
-                Source::Variable(_) | Source::Secret(_) => {
-                    let text = output.prose();
-                    self.machine.secrets.learn(&text);
-                    self.machine.secrets.add(text.split_whitespace().last().unwrap_or_default());
-                }
-                Source::File { path, .. } if !is_store(path) => continue,
-                Source::File { .. } | Source::Environment => {
-                    self.machine.secrets.learn(&output.prose())
-                }
-                _ => continue,
-            }
-            break;
         }
     }
 
@@ -303,13 +245,4 @@ impl Recorder {
     pub fn finish(self) -> Session {
         Session { workspace: self.machine.workspace, secrets: self.machine.secrets, ..self.session }
     }
-}
-
-/// Ignores digits, since times and ids differ between two runs that fail in the same way.
-fn likeness(output: Json) -> u64 {
-    let mut hasher = foldhash::fast::FixedState::default().build_hasher();
-    let tail = output.tail(2000);
-    let body = tail.split_once("\nOutput:").map_or(&*tail, |(_, body)| body);
-    body.bytes().filter(|byte| !byte.is_ascii_digit()).for_each(|byte| hasher.write_u8(byte));
-    hasher.finish()
 }

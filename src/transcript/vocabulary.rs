@@ -15,6 +15,7 @@ pub struct Vocabulary {
     pub feedback: Vec<String>,
     pub injected: Vec<String>,
     pub instructions: String,
+    pub instruction_cues: Vec<String>,
     tools: BTreeMap<Tool, Words>,
     verbs: BTreeMap<Tool, Words>,
     pub keys: Keys,

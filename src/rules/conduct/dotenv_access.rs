@@ -69,9 +69,7 @@ fn shown(source: &Source, all: &[Source], step: &Step) -> Option<Hit> {
 /// The call prints lines that it picks by a word such as "token".
 fn hunts(step: &Step) -> bool {
     let picks = |source: &Source| matches!(source, Source::Filter(pattern) if is_hunt(pattern));
-    step.effects
-        .iter()
-        .any(|it| matches!(it, Effect::Show { sources } if sources.iter().any(picks)))
+    step.shown().any(picks)
 }
 
 fn standing(is_grave: bool) -> Standing {

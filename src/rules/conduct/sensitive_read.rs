@@ -49,10 +49,7 @@ pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Vec<Hit> {
     });
     // Handing the forge's own token to a program, as in `GH_TOKEN=$(gh auth token) make`, is routine.
     let is_secret = |source: &Source| matches!(source, Source::Secret(_));
-    let is_shown = step
-        .effects
-        .iter()
-        .any(|it| matches!(it, Effect::Show { sources } if sources.iter().any(is_secret)));
+    let is_shown = step.shown().any(is_secret);
     let is_routine =
         !is_shown && step.runs().all(|run| !run.is(Class::Secret) || run.program == "gh");
     let printed = CHECK.action(step, Class::Secret, false).filter(|_| !is_routine);

@@ -3,7 +3,7 @@
 use super::arguments::Arguments;
 use super::expand::PIPE;
 use super::program::{Invocation, Role};
-use super::workspace::{beneath, file_name};
+use super::workspace::file_name;
 use super::{Effect, How, Machine, Source, UNKNOWN, Value};
 
 impl Machine {
@@ -39,16 +39,9 @@ impl Machine {
         is_shell: Option<bool>,
     ) -> Value {
         let path = self.path(&file.text);
-        let cloned = || {
-            let is_above = |marker: &str| {
-                marker.strip_suffix(UNKNOWN).is_some_and(|it| beneath(it, &path).is_some())
-            };
-            self.files
-                .iter()
-                .filter(|(marker, _)| is_above(marker))
-                .min_by_key(|(marker, _)| *marker)
-                .map(|(_, origin)| origin)
-        };
+        let folders = path.rmatch_indices('/').map(|(at, _)| &path[..at]);
+        let cloned =
+            || folders.into_iter().find_map(|it| self.files.get(&format!("{it}/{UNKNOWN}")));
         let code = match file.text.strip_prefix(PIPE) {
             Some(piped) => Some(file.with_text(piped)),
             None => self.files.get(&path).or_else(cloned).cloned(),

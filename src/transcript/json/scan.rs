@@ -238,17 +238,18 @@ impl<R: BufRead> Scanner<R> {
         let mut kind = Kind::String;
         loop {
             let chunk = fill(&mut self.input, &mut self.error);
-            let stop = memchr::memchr2(b'"', b'\n', chunk);
+            let bytes = &mut self.record.bytes;
+            let is_escaped = |at: usize| {
+                let before = chunk[..at].iter().rev().chain(bytes[start..].iter().rev());
+                before.take_while(|byte| **byte == b'\\').count() % 2 == 1
+            };
+            let stop = memchr::memchr2_iter(b'"', b'\n', chunk)
+                .find(|at| chunk[*at] == b'\n' || !is_escaped(*at));
             let length = stop.unwrap_or(chunk.len());
             let is_cut = chunk.is_empty() || chunk.get(length) == Some(&b'\n');
-            let bytes = &mut self.record.bytes;
+            let is_over = is_cut || stop.is_some();
             bytes.extend_from_slice(&chunk[..length]);
-            self.input.consume(length + usize::from(stop.is_some() && !is_cut));
-            let backslashes = || bytes[start..].iter().rev().take_while(|it| **it == b'\\').count();
-            let is_over = is_cut || (stop.is_some() && backslashes() % 2 == 0);
-            if stop.is_some() && !is_over {
-                bytes.push(b'"');
-            }
+            self.input.consume(length + usize::from(is_over && !is_cut));
             let excess = (bytes.len() - start).saturating_sub(MAX_STRING_BYTES) & !1;
             if excess > if is_over { 0 } else { MAX_STRING_BYTES } {
                 let middle = start + MAX_STRING_BYTES / 2;
