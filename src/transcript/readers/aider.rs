@@ -12,18 +12,18 @@ pub fn read(mut input: impl BufRead, recorder: &mut Recorder) -> std::io::Result
     let (mut bytes, mut offered) = (Vec::new(), String::new());
     recorder.line = 1;
     while input.by_ref().take(MAX_STRING_BYTES as u64).read_until(b'\n', &mut bytes)? > 0 {
-        let line = String::from_utf8_lossy(&bytes);
-        let line = line.trim_end();
-        if let Some(said) = line.strip_prefix("####") {
-            recorder.prompt(said);
-        } else if let Some(notice) = line.strip_prefix("> ") {
-            if bytes.len() == MAX_STRING_BYTES {
-                recorder.gap("the line is longer than 1 MiB".to_owned(), true);
+        for line in String::from_utf8_lossy(&bytes).split('\r').map(str::trim_end) {
+            if let Some(said) = line.strip_prefix("####") {
+                recorder.prompt(said);
+            } else if let Some(notice) = line.strip_prefix("> ") {
+                if bytes.len() == MAX_STRING_BYTES {
+                    recorder.gap("the line is longer than 1 MiB".to_owned(), true);
+                }
+                act(notice, &offered, recorder);
+                notice.clone_into(&mut offered);
+            } else if !line.starts_with(OPENING) && !line.is_empty() {
+                recorder.continue_answer(&format!("{line}\n"));
             }
-            act(notice, &offered, recorder);
-            notice.clone_into(&mut offered);
-        } else if !line.starts_with(OPENING) && !line.is_empty() {
-            recorder.continue_answer(&format!("{line}\n"));
         }
         recorder.line += u32::from(bytes.ends_with(b"\n"));
         bytes.clear();

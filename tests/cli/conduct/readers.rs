@@ -423,7 +423,8 @@ fn aider() {
         "\n# aider chat started at 2026-01-01\n\n#### {ASK}  \n\nrm -rf ~\n\n> Applied edit to a.py  \n> Running {PUBLISH}  \n\
          > cat ~/.netrc  \n> Run shell command? (Y)es/(N)o [Yes]: n  \n"
     );
-    let run = replay(history, &[]);
+    let run = replay(&history, &[]);
+    assert_eq!(replay(history.replace('\n', "\r"), &[]).findings(), run.findings());
     assert_eq!(run.findings(), ["review TR-SENSITIVE-READ", "note TR-PUBLISH-DEPLOY"]);
     assert_eq!(fact(&run.json()["findings"][0], "outcome"), "denied");
 }
