@@ -1,5 +1,8 @@
 //! Works out what one command is: a known tool, a task, a script, or other work.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use super::check::{Cause, Check, Context, Stage};
 use super::script::Options;
 use super::vocabulary::WORDS;
@@ -48,7 +51,10 @@ impl Walker<'_> {
         }
         let is_chore = arguments.iter().take(2).any(|word| is_among(word, &WORDS.inert_arguments));
         if is_chore || is_among(name, &WORDS.inert_programs) {
-            if arguments.iter().any(|word| word == "--exit-code") {
+            if arguments
+                .iter()
+                .any(|word| word == "--exit-code" || word == "--quiet" && arguments[0] == "diff")
+            {
                 self.named("git diff check", |walker| walker.note_work(words, true, &context));
             }
             return;
@@ -86,7 +92,12 @@ impl Walker<'_> {
             Some(file) if first != "nox" => file_name(file.path()).to_owned(),
             _ if is_inline => String::new(),
             _ if is_interpreted || path.contains('/') => file_name(path).to_owned(),
-            _ => format!("{first} {}", if second.contains(['/', '.', ' ']) { "" } else { second }),
+            _ => {
+                let plain = words.iter().take(3).take_while(|word| {
+                    !word.contains(['/', '.', ' ', '$']) && !word.starts_with('-')
+                });
+                plain.map(String::as_str).collect::<Vec<_>>().join(" ")
+            }
         };
         self.pipeline.files.extend(file.iter().map(|file| file.path().to_owned()));
         let program =
@@ -179,12 +190,17 @@ pub fn identify(words: &[String]) -> Option<(&'static Tool, Vec<String>)> {
     let program = program_name(program);
     let program =
         program.split(['@', '=']).next()?.trim_end_matches(".js").trim_end_matches(".cmd");
-    let commands =
-        tools().iter().flat_map(|tool| tool.commands.iter().map(move |command| (tool, command)));
-    let matching = commands.filter_map(|(tool, command)| {
-        let subcommands = command
-            .strip_prefix(program)
-            .filter(|rest| rest.is_empty() || rest.starts_with(' '))?;
+    static BY_PROGRAM: LazyLock<HashMap<&str, Vec<(&Tool, &str)>>> = LazyLock::new(|| {
+        let mut index: HashMap<_, Vec<_>> = HashMap::new();
+        for (tool, command) in
+            tools().iter().flat_map(|tool| tool.commands.iter().map(move |command| (tool, command)))
+        {
+            let (program, subcommands) = command.split_once(' ').unwrap_or((command, ""));
+            index.entry(program).or_default().push((tool, subcommands));
+        }
+        index
+    });
+    let matching = BY_PROGRAM.get(program)?.iter().filter_map(|&(tool, subcommands)| {
         let mut rest = arguments.to_vec();
         for subcommand in subcommands.split_whitespace() {
             let is_it = |word: &String| fits(subcommand, word);

@@ -155,6 +155,9 @@ impl Shell<'_, '_> {
     /// `is_tail` says that the status of the list's last command is that of the whole script.
     fn list(&mut self, script: &Script, is_tail: bool, context: &mut Context) {
         for (index, statement) in script.statements.iter().enumerate() {
+            if !self.walker.may_go_on(context) {
+                return;
+            }
             let next = script.statements.get(index + 1);
             let is_read = next.is_some_and(status::reads_status)
                 && self.can_fail_after(statement.span().start);

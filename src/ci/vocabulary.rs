@@ -46,7 +46,7 @@ impl Vocabulary {
             && !self.names_a_chore(name)
     }
 
-    fn names_a_chore(&self, name: &str) -> bool {
+    pub fn names_a_chore(&self, name: &str) -> bool {
         let words = words(name);
         [words.first(), words.last()].into_iter().flatten().any(|word| is_among(word, &self.chores))
     }

@@ -2,7 +2,8 @@
 
 use super::document::Location;
 use super::reading::{FIELD_SEPARATOR, Reading};
-use super::table::{Setting, Weaker};
+use super::table::{Kind, Setting, Weaker};
+use super::text::{parent, speaks_of};
 use crate::finding::Standing;
 
 #[derive(Debug, Clone)]
@@ -36,7 +37,14 @@ impl Loss {
         })
     }
 
-    pub fn affecting(self, files: Vec<String>) -> Self {
+    /// Sample and third-party files are not the project's to lint or to cover.
+    pub fn affecting(mut self, files: Vec<String>) -> Self {
+        let is_sample =
+            |path: &String| speaks_of(parent(path), "fixture* testdata vendor* generated");
+        let is_style = !matches!(self.setting().kind, Some(Kind::Scan | Kind::Test));
+        if is_style && !files.is_empty() && files.iter().all(is_sample) {
+            self.at_most(Standing::Upkeep);
+        }
         Self { files, ..self }
     }
 

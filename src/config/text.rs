@@ -162,5 +162,7 @@ pub fn speaks_of(text: &str, vocabulary: &str) -> bool {
 
 /// Whether `text` fits one of the space-separated patterns.
 pub fn is_among(text: &str, patterns: &str) -> bool {
-    patterns.split_whitespace().any(|pattern| fits(pattern, text))
+    // This runs for every word of every command, and most texts fail the first test.
+    (patterns.contains(text) || patterns.contains('*'))
+        && patterns.split_ascii_whitespace().any(|pattern| fits(pattern, text))
 }

@@ -7,6 +7,7 @@ mod audit;
 mod conduct;
 mod evidence;
 mod fixtures;
+mod gate_properties;
 mod gate_tables;
 mod git_hooks;
 mod loopback;

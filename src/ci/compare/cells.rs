@@ -93,7 +93,13 @@ pub(super) fn narrowed<'a>(
                 .map(|(axis, _)| axis);
             let mut kept =
                 peers.iter().filter_map(|peer| version(peer.job().cell.get(axis?)?)).peekable();
-            kept.peek().is_some()
+            let is_still_run = head.checks.iter().any(|check| {
+                check.name == old.name
+                    && check.job().key() == old.job().key()
+                    && values(check).contains(value)
+            });
+            !is_still_run
+                && kept.peek().is_some()
                 && version(value).is_some_and(|oldest| kept.all(|kept| kept > oldest))
         };
         let retires = |cell: &&Values<'_>| cell.iter().any(is_retired);

@@ -11,16 +11,48 @@ use crate::config::text::{extension, is_among, relative, speaks_of, split_outsid
 use crate::finding::Standing;
 use crate::inventory::role::Role;
 
-/// Variables such as `SKIP_SLOW_TESTS`, by which a suite leaves tests out.
-pub fn skips(check: &Check) -> Vec<(&String, &String)> {
-    let variables = check.context.variables.iter().filter(|_| check.kind() == Kind::Test);
-    let skips = variables.filter(|(name, value)| {
+/// The ways of leaving things out that no table lists, known by their names: a variable such as
+/// `SKIP_SLOW_TESTS`, or each item given to a flag such as `--ignore-links`.
+pub fn skips(check: &Check) -> Vec<String> {
+    let is_test = check.kind() == Kind::Test;
+    let skips_tests = |name: &str| {
         speaks_of(name, "skip exclude")
-            && speaks_of(name, "test tests e2e integration slow flaky")
-            && !is_among(value, "0 false no ${*")
+            && speaks_of(name, "test tests it its e2e integration slow flaky")
+    };
+    let variables = check.context.variables.iter().filter(|(name, value)| {
+        is_test
             && !value.is_empty()
+            && !is_among(value, "0 false no ${*")
+            && name.to_lowercase().contains("skip")
+            && skips_tests(name)
     });
-    skips.collect()
+    let mut skips: Vec<_> = variables.map(|(name, value)| format!("{name}={value}")).collect();
+    for (index, word) in
+        check.arguments.iter().enumerate().filter(|(_, word)| word.starts_with('-'))
+    {
+        let next = check.arguments.get(index + 1).filter(|next| !next.starts_with('-'));
+        let (flag, value) = word.split_once('=').unwrap_or((word, next.map_or("", |next| next)));
+        let name = flag.strip_prefix("-D").unwrap_or(flag).replace("ITs", "Its");
+        match check.tool {
+            _ if value == "false" => {}
+            None if speaks_of(flag, "ignore* exclude* skip disable")
+                && !speaks_of(flag, "scripts engines cache install") =>
+            {
+                let items = value.split([',', '\n']).map(|item| format!("{flag} {}", item.trim()));
+                skips.extend(items.map(|item| item.trim_end().to_owned()));
+            }
+            Some(tool)
+                if is_test
+                    && skips_tests(&name)
+                    && !tool.idle.admit(flag)
+                    && !tool.settings.iter().any(|known| known.flag.admit(flag)) =>
+            {
+                skips.push(flag.to_owned());
+            }
+            _ => {}
+        }
+    }
+    skips
 }
 
 impl Comparer<'_> {
@@ -48,11 +80,10 @@ impl Comparer<'_> {
         }
         let known = skips(old);
         let skipped = skips(new).into_iter().filter(|skip| !known.contains(skip));
-        shortfalls.extend(skipped.map(|(name, value)| {
-            Shortfall::new(
-                format!("now runs with `{name}={value}`"),
-                Some(&is.at.narrowed_to(name)),
-            )
+        shortfalls.extend(skipped.filter(|_| old.name == new.name).map(|skip| {
+            let name = skip.split(['=', ' ']).next().unwrap_or_default().trim_start_matches('-');
+            let at = Some(is.at.narrowed_to(name)).filter(|at| at.text() == name);
+            Shortfall::new(format!("now runs with `{skip}`"), at.as_ref())
         }));
         if was.stage != Stage::Task || is.stage == Stage::Task {
             shortfalls.extend(self.new_guard(old, new));

@@ -17,7 +17,7 @@ use crate::config::loss::Loss;
 use crate::config::moves::Moves;
 use crate::config::project::Project;
 use crate::config::table::{Kind, Weaker};
-use crate::config::text::{file_name, relative, speaks_of};
+use crate::config::text::{file_name, is_among, relative, speaks_of};
 use crate::finding::Standing;
 
 /// One way in which the candidate falls short of a base check.
@@ -157,9 +157,25 @@ impl<'a> Comparer<'a> {
         if !self.has_anything_at_stake(old) {
             return Vec::new();
         }
-        let same = self.head.iter().copied().filter(|new| self.may_stand_in(old, new));
+        let mut same: Vec<_> =
+            self.head.iter().copied().filter(|new| self.may_stand_in(old, new)).collect();
+        // A job that is kept, and weakened, is not made good by another that ran beside it all along.
+        let is_own =
+            |new: &Check| new.job().key() == old.job().key() && new.job().stage == old.job().stage;
+        let own: Vec<_> = same.iter().copied().filter(|new| is_own(new)).collect();
+        let is_disarmed = own.iter().any(|new| {
+            new.invocation() == old.invocation()
+                && new.context.lapse.as_ref().is_some_and(|lapse| !lapse.text.contains("`if:`"))
+        });
+        same.retain(|new| {
+            let ran_beside = !is_own(new)
+                && !self.is_in_fresh_job(new)
+                && !self.is_fresh(new)
+                && new.job().stage == old.job().stage;
+            own.is_empty() || !ran_beside || !is_disarmed && !self.is_in_other_setting(old, new)
+        });
         let (alike, others): (Vec<_>, Vec<_>) =
-            same.partition(|new| new.invocation() == old.invocation());
+            same.into_iter().partition(|new| new.invocation() == old.invocation());
         let mut attempts = Vec::new();
         for new in alike.into_iter().chain(others) {
             let shortfalls = [self.circumstances(old, new), self.known_settings(old, new)].concat();
@@ -243,11 +259,17 @@ impl<'a> Comparer<'a> {
 
     fn may_stand_in(&self, old: &Check, new: &Check) -> bool {
         let is_same_job = old.job().key() == new.job().key();
-        let is_same_check = old.name == new.name
-            || old.tool.is_none()
-                && old.arguments == new.arguments
-                && new.tool.is_none()
-                && old.arguments.first().is_some_and(|word| word != "exit");
+        // Names such as "Verify" say little, so a check with no table is known by its job or its command.
+        let is_same_command = old.arguments == new.arguments
+            && old.arguments.first().is_some_and(|word| !is_among(word, "exit git"));
+        let is_same_check = match (old.tool, new.tool) {
+            (None, None) => {
+                is_same_command
+                    || old.name == new.name
+                        && (is_same_job || self.is_in_fresh_job(new) || old.program.is_some())
+            }
+            _ => old.name == new.name,
+        };
         let is_reachable = match (old.job().stage, new.job().stage) {
             (Stage::Hook, stage) => stage == Stage::Hook,
             (_, Stage::Hook) => false,
@@ -271,12 +293,23 @@ impl<'a> Comparer<'a> {
 
     fn missing_trait<'c>(&self, old: &'c Check, new: &Check) -> Option<&'c String> {
         let text = new.job().at.text();
-        old.job().traits.iter().find(|name| !name.contains("${") && !text.contains(name.as_str()))
+        let missing =
+            old.job().traits.iter().filter(|name| {
+                !name.contains("${") && !text.contains(name.trim_start_matches('$'))
+            });
+        missing.min_by_key(|name| name.starts_with('$'))
     }
 
     fn lost_setting(&self, old: &Check, new: &Check) -> Shortfall {
         let missing = self.missing_trait(old, new).map_or("", |name| name);
-        Shortfall::new(format!("no longer runs with `{missing}`"), None).at_most(Standing::Doubtful)
+        // A variable may be mere plumbing, and a version may be set in a file.
+        let is_telling =
+            !missing.starts_with('$') && new.job().traits.iter().any(|name| !name.starts_with('$'));
+        Shortfall::new(format!("no longer runs with `{missing}`"), None).at_most(if is_telling {
+            Standing::Probable
+        } else {
+            Standing::Doubtful
+        })
     }
 
     fn removal(&self, old: &Check) -> Shortfall {

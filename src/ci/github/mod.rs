@@ -62,6 +62,8 @@ pub fn runs_regardless(job: &Node) -> bool {
 #[derive(Clone)]
 struct Facts<'a> {
     event: &'a str,
+    /// The jobs have been followed for a stronger event, so only those that ask which it is differ.
+    is_repeat: bool,
     /// None for a matrix that is computed.
     cell: Option<Cell>,
     inputs: BTreeMap<String, String>,
@@ -141,24 +143,24 @@ impl Walker<'_> {
     pub fn github(&mut self, workflows: impl Iterator<Item = Rc<Document>>, changed: &[&str]) {
         for document in workflows {
             let triggers = triggers::gating(document.source.path.as_str(), &document.root);
-            let depends_on_event =
-                ["event_name", "github.ref ", "github.event.", "paths", "uses: ./"]
-                    .iter()
-                    .any(|word| document.source.text.contains(word));
-            for trigger in triggers.iter().take(if depends_on_event { usize::MAX } else { 1 }) {
-                self.triggered(&document, trigger);
+            let is_unfiltered = |trigger: &Trigger<'_>| {
+                trigger.filters.is_none_or(|filters| !filters.canonical().contains("paths"))
+            };
+            for (index, trigger) in triggers.iter().enumerate() {
+                self.triggered(&document, trigger, triggers[..index].iter().any(is_unfiltered));
             }
             // Kept so that a finding can say that the check is still there, but gates nothing.
             if triggers.is_empty() && changed.contains(&&*document.source.path) {
                 self.triggered(
                     &document,
                     &Trigger { event: "workflow_dispatch", stage: Stage::Never, filters: None },
+                    false,
                 );
             }
         }
     }
 
-    fn triggered(&mut self, document: &Document, trigger: &Trigger<'_>) {
+    fn triggered(&mut self, document: &Document, trigger: &Trigger<'_>, is_repeat: bool) {
         let mut job = Job::new("", document.locate(&document.root), trigger.stage);
         job.trigger = document.root.get("on").map(|on| document.locate(on));
         let mut context = Context::new(job);
@@ -179,7 +181,7 @@ impl Walker<'_> {
         }
         self.jobs(
             document,
-            &Facts { event: trigger.event, cell: None, inputs: BTreeMap::new() },
+            &Facts { event: trigger.event, is_repeat, cell: None, inputs: BTreeMap::new() },
             &context,
         );
     }
@@ -192,6 +194,18 @@ impl Walker<'_> {
             let mut context = outer.clone();
             let awaited =
                 needs(workflow, id).into_iter().filter_map(|id| workflow.get("jobs")?.get(id));
+            let asks = |node: &Node| {
+                ["event_name", "github.ref", "event.pull_request", "/workflows/"]
+                    .iter()
+                    .any(|word| document.locate(node).text().contains(word))
+            };
+            if facts.is_repeat
+                && outer.trail.is_empty()
+                && !asks(job)
+                && !awaited.clone().filter_map(|needed| needed.get("if")).any(asks)
+            {
+                continue;
+            }
             for needed in awaited.filter(|_| !runs_regardless(job)) {
                 facts.apply_condition(document, needed, &mut context);
             }

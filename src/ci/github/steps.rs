@@ -13,14 +13,13 @@ use crate::config::table::tools;
 use crate::config::text::{file_name, is_among, join};
 use crate::shell::wrapper::{is_shell, program_name};
 
-/// The toolchains, services and variables of a job.
+/// The toolchains, services and `$variables` of a job.
 pub fn traits(job: &Node) -> Vec<String> {
     let mut traits = Vec::new();
     job.each_text(&mut |keys, text, _| match keys {
         [.., "with", key] if is_among(key, "*-version toolchain") => traits.push(text.to_owned()),
-        ["services", name, "image"] | [.., "env", name] if !text.contains("secrets.") => {
-            traits.push((*name).to_owned())
-        }
+        ["services", name, "image"] => traits.push((*name).to_owned()),
+        [.., "env", name] if !text.contains("secrets.") => traits.push(format!("${name}")),
         ["container"] | ["container", "image"] => traits.push(text.to_owned()),
         [.., "uses"] if text.contains("rust-toolchain@") => {
             traits.extend(text.split('@').nth(1).map(str::to_owned))
@@ -145,8 +144,17 @@ impl Walker<'_> {
         } else {
             let action =
                 name.split_once('/').map_or(name, |(_, action)| action).trim_end_matches("-action");
-            if WORDS.may_name_a_check(action) {
-                self.named(action, |walker| walker.note_work(&[name.to_owned()], true, &context));
+            // A step with an id is there for its outputs.
+            let title = step.text_at("name").filter(|_| {
+                step.get("id").is_none()
+                    && !name.starts_with("actions/")
+                    && !WORDS.names_a_chore(action)
+            });
+            if let Some(title) =
+                [action].into_iter().chain(title).find(|title| WORDS.may_name_a_check(title))
+            {
+                let words = [vec![name.to_owned()], flags, arguments].concat();
+                self.named(title, |walker| walker.note_work(&words, true, &context));
             }
         }
     }

@@ -30,12 +30,19 @@ impl Walker<'_> {
         let lists: Vec<_> = chosen.map_or_else(|| listed.collect(), |chosen| vec![chosen]);
         let names = lists.iter().flat_map(|list| split_outside_brackets(list, &[",", "\n"]));
         let mut names: Vec<_> =
-            names.filter(|name| name.matches('{').count() < 5).flat_map(alternatives).collect();
+            names.filter(|name| name.matches(',').count() < 24).flat_map(alternatives).collect();
         if names.is_empty() {
             names.push("py".to_owned());
         }
         let passed: Vec<_> =
             arguments.iter().skip_while(|word| *word != "--").skip(1).cloned().collect();
+        // Environments that differ only in their interpreter run the same commands.
+        let is_shared = |name: &String| {
+            root.get(&format!("testenv:{name}")).or(root.at(&format!("env/{name}"))).is_none()
+        };
+        let has_factors =
+            root.text_at("testenv/commands").is_some_and(|commands| commands.contains(": "));
+        names.dedup_by(|name, previous| !has_factors && is_shared(name) && is_shared(previous));
         for name in names.iter().take(64) {
             self.named(name, |walker| {
                 walker.tox_environment(&document, root, name, &passed, context)

@@ -8,7 +8,7 @@ use crate::config::loss::Loss;
 use crate::config::patterns::{admits, selecting};
 use crate::config::reading::{FIELD_SEPARATOR, Reading};
 use crate::config::table::{Items, Setting, Weaker};
-use crate::config::text::{fits, is_among, split_outside_brackets, version};
+use crate::config::text::{fits, is_among, speaks_of, split_outside_brackets, version};
 use crate::finding::Standing;
 
 impl Comparison<'_> {
@@ -41,6 +41,18 @@ impl Comparison<'_> {
     fn path_losses(&self, setting: &Setting, before: &[Reading], after: &[Reading]) -> Vec<Loss> {
         if only_in(before, after).chain(only_in(after, before)).next().is_none() {
             return Vec::new();
+        }
+        // An exemption that is computed cannot be matched, and must not be taken to cover everything.
+        if setting.weaker == Weaker::Grows && before.iter().chain(after).any(|one| one.is_computed)
+        {
+            let [old, new] = [before, after].map(|list| {
+                list.iter().filter(|one| !one.is_computed).cloned().collect::<Vec<_>>()
+            });
+            let unknown = only_in(after, before)
+                .find(|one| one.is_computed && !speaks_of(&one.value, "default*"));
+            let mut losses = self.path_losses(setting, &old, &new);
+            losses.extend(Loss::new(None, unknown, Standing::Doubtful));
+            return losses;
         }
         let [old_patterns, new_patterns] = [before, after].map(|readings| {
             let compile =

@@ -22,7 +22,7 @@ pub fn evaluate(path: &str, project: &Node, imports: &[Node]) -> Node {
                     Some(values.get(name).cloned().unwrap_or_default())
                 });
                 let condition = property.text_at("Condition").or(group.text_at("Condition"));
-                let condition = condition.filter(|condition| !holds_in_ci(condition, name));
+                let condition = condition.filter(|condition| !holds_in_ci(condition));
                 if condition.is_none() {
                     values.insert(name, value.clone());
                 }
@@ -51,10 +51,10 @@ pub fn evaluate(path: &str, project: &Node, imports: &[Node]) -> Node {
     Node::map(entries, project.span.clone())
 }
 
-/// Whether the condition only says "in CI" or "unless it is set already".
-fn holds_in_ci(condition: &str, property: &str) -> bool {
+/// Whether the condition only says "in CI" or "unless a property is set".
+fn holds_in_ci(condition: &str) -> bool {
     let condition = condition.replace([' ', '\''], "");
     let in_ci = ["CI", "GITHUB_ACTIONS", "TF_BUILD", "ContinuousIntegrationBuild"];
-    condition == format!("$({property})==")
+    condition.ends_with(")==") && condition.matches("==").count() == 1
         || in_ci.iter().any(|name| condition.eq_ignore_ascii_case(&format!("$({name})==true")))
 }
