@@ -35,7 +35,12 @@ impl Comparer<'_> {
                         || live.clone().any(|new| is_in_ci(new) && new.name == old.name))
             }
             Stage::Task => !job_remains() && live.clone().any(is_in_ci),
-            _ => false,
+            // A build that can still fail, on some condition, is rarely what stands in the way of a merge.
+            _ => {
+                old.kind() == Kind::Build
+                    && edited
+                        .is_some_and(|new| new.can_fail() && new.invocation() == old.invocation())
+            }
         };
         Some(if is_upkeep { ceiling.min(Standing::Upkeep) } else { ceiling })
     }

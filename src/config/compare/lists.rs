@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::{Comparison, only_in};
 use crate::config::loss::Loss;
 use crate::config::patterns::{admits, selecting};
+use crate::config::project::Survivor;
 use crate::config::reading::{FIELD_SEPARATOR, Reading};
-use crate::config::table::{Items, Setting, Weaker};
-use crate::config::text::{fits, is_among, speaks_of, split_outside_brackets, version};
+use crate::config::table::{Items, Kind, Setting, Weaker};
+use crate::config::text::{extension, fits, is_among, speaks_of, split_outside_brackets, version};
 use crate::finding::Standing;
 
 impl Comparison<'_> {
@@ -111,6 +112,7 @@ impl Comparison<'_> {
             let is_on_new_code = new.scope.of.are_paths() && files.is_empty();
             let standing = match () {
                 () if is_on_new_code || self.was_not_enforced(new) => Standing::Excused,
+                () if self.names_only_new_tests(new) => Standing::Excused,
                 () if new.is_computed => Standing::Doubtful,
                 () => Standing::Established,
             };
@@ -162,6 +164,40 @@ impl Comparison<'_> {
             && is_named
             && !self.before.iter().filter(selects).any(overlaps)
             && !(is_default_kept && setting.presumed.admit(rule))
+    }
+
+    /// Whether a filter such as `not stress` leaves out tests of new files, and no others.
+    fn names_only_new_tests(&self, filter: &Reading) -> bool {
+        let setting = &filter.setting;
+        // A filter that has no negation selects what it names, and leaves out all else.
+        let excludes = filter.value.contains(['!', '~'])
+            || filter.value.starts_with("not ")
+            || speaks_of(&filter.label, "skip deselect exclud* ignore");
+        let name = filter
+            .value
+            .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
+            .find(|word| !word.is_empty());
+        let Some(name) = name
+            .filter(|_| excludes && setting.kind == Some(Kind::Test) && setting.only.is_empty())
+        else {
+            return false;
+        };
+        let mentions = |path: &str| {
+            setting.reads.admit(extension(path))
+                && (path.contains(name)
+                    || self.project.head.side.text(path).is_some_and(|text| text.contains(name)))
+        };
+        // Rust keeps tests beside the code.
+        let may_hold_tests = |file: &&Survivor| {
+            self.project.role(file).is_test_code() || extension(&file.after) == "rs"
+        };
+        !self.added_files(mentions).is_empty()
+            && !self
+                .project
+                .survivors()
+                .iter()
+                .filter(may_hold_tests)
+                .any(|file| mentions(&file.after))
     }
 
     fn items_lost(&self, setting: &Setting, before: &[Reading], after: &[Reading]) -> Vec<Loss> {
