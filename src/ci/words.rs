@@ -93,7 +93,7 @@ fn decide_test(test: &[&str]) -> Option<bool> {
     for (operator, decisive) in [("||", true), ("&&", false)] {
         if test.contains(&operator) {
             let parts = test.split(|word| *word == operator).map(decide_test);
-            return parts.fold(Some(!decisive), |left, right| combine(left, decisive, right));
+            return parts.reduce(|left, right| combine(left, decisive, right))?;
         }
     }
     match test {

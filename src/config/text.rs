@@ -3,7 +3,7 @@
 /// A regular expression that is compiled on first use.
 macro_rules! regex {
     ($pattern:expr) => {{
-        #[expect(clippy::expect_used, reason = "the pattern is a literal that tests reach")]
+        #[allow(clippy::expect_used, reason = "the pattern is a literal that tests reach")]
         static COMPILED: std::sync::LazyLock<::regex::Regex> =
             std::sync::LazyLock::new(|| ::regex::Regex::new($pattern).expect("a valid pattern"));
         &*COMPILED

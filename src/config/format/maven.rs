@@ -19,7 +19,7 @@ pub fn evaluate(mut project: Node) -> Node {
         .iter()
         .filter(|(key, _)| key == "properties")
         .flat_map(|(_, properties)| properties.entries())
-        .filter_map(|(name, value)| Some((name.clone(), value.clone())))
+        .cloned()
         .collect();
     fill(&mut project, &properties);
     project

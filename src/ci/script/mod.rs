@@ -1,50 +1,23 @@
 //! Follows a shell script, and works out for each command whether its failure counts.
 
+mod compound;
+mod options;
+mod simple;
+
 use std::collections::HashMap;
 use std::rc::Rc;
 
+pub use options::Options;
+
 use super::check::{Cause, Context};
-use super::status::{self, has, is_failure, pipeline_has, records};
+use super::status::{self, is_failure, pipeline_has, records};
 use super::vocabulary::WORDS;
 use super::walker::Walker;
 use super::words::{self, WORD_BREAK};
 use crate::config::document::Location;
-use crate::config::text::{fits, is_among, join};
-use crate::shell::tree::{Command, Connector, Kind, Pipeline, Script, Simple, Span, Statement};
+use crate::config::text::{is_among, join};
+use crate::shell::tree::{Command, Connector, Pipeline, Script, Span, Statement};
 use crate::shell::{self, wrapper};
-
-const MAX_LOOP_VALUES: usize = 16;
-
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Options {
-    /// `set -e`
-    pub errexit: bool,
-    pub pipefail: bool,
-    /// A later step of the job fails on what this one records.
-    pub is_reviewed_later: bool,
-}
-
-impl Options {
-    pub const ERREXIT: Self = Self { errexit: true, pipefail: false, is_reviewed_later: false };
-
-    /// Applies the arguments of `set`, or of the shell itself.
-    pub fn apply(&mut self, arguments: &[impl AsRef<str>]) {
-        let mut is_on = true;
-        for argument in arguments.iter().map(AsRef::as_ref) {
-            match argument {
-                "pipefail" => self.pipefail = is_on,
-                "errexit" => self.errexit = is_on,
-                flags if flags.starts_with(['-', '+']) && !flags.starts_with("--") => {
-                    is_on = flags.starts_with('-');
-                    if flags.contains('e') {
-                        self.errexit = is_on;
-                    }
-                }
-                _ => {}
-            }
-        }
-    }
-}
 
 /// The text that is being followed.
 #[derive(Clone)]
@@ -296,207 +269,6 @@ impl Shell<'_, '_> {
             context.lapse("has its status negated", &self.text.locate(&last.span));
         }
         self.command(last, is_tail, context);
-    }
-
-    fn command(&mut self, command: &Command, is_tail: bool, context: &mut Context) {
-        match &command.kind {
-            Kind::Simple(simple) => self.simple(simple, command, context),
-            Kind::Group(body) => self.list(body, is_tail, context),
-            Kind::Subshell(body) => {
-                let options = self.options;
-                self.list(body, is_tail, &mut context.clone());
-                self.options = options;
-            }
-            Kind::If { branches, otherwise } => {
-                self.branches(command, branches, otherwise.as_ref(), is_tail, context)
-            }
-            Kind::Case { subject, arms } => {
-                let subject = words::value(subject, &context.variables);
-                let is_taken = |arm: &&(Vec<_>, Script)| {
-                    arm.0.iter().any(|pattern: &shell::tree::Word| fits(&pattern.text, &subject))
-                };
-                match arms.iter().find(is_taken) {
-                    _ if !words::is_known(&subject) => {
-                        arms.iter()
-                            .for_each(|(_, body)| self.perhaps(body, Vec::new(), is_tail, context));
-                    }
-                    Some((_, body)) => self.list(body, is_tail, context),
-                    None => {}
-                }
-            }
-            Kind::For { variable, values, body } => {
-                let mut values = words::expand(values, &context.variables);
-                if values.is_empty()
-                    || values.len() > MAX_LOOP_VALUES
-                    || values.iter().any(|value| value.contains('*'))
-                {
-                    values = vec![format!("${{{variable}}}")];
-                }
-                for value in values {
-                    context.set(variable, value);
-                    self.list(body, is_tail, context);
-                }
-            }
-            Kind::While { condition, body, .. } => {
-                let at = self.text.locate(&command.span);
-                let mut repeated = Context {
-                    retry: Some(Cause::new("runs again when it fails", &at)),
-                    ..context.clone()
-                };
-                self.list(condition, true, &mut repeated);
-                self.perhaps(body, Vec::new(), is_tail, context);
-            }
-            Kind::Function { name, body } => {
-                self.functions.insert(name.clone(), (Rc::new((**body).clone()), self.text.clone()));
-            }
-        }
-    }
-
-    fn branches(
-        &mut self,
-        command: &Command,
-        branches: &[(Script, Script)],
-        otherwise: Option<&Script>,
-        is_tail: bool,
-        context: &mut Context,
-    ) {
-        let mut bodies = branches.iter().map(|(_, body)| body).chain(otherwise);
-        let offset = command.span.start;
-        let acts = bodies
-            .any(|body| has(body, is_failure) || has(body, records) && self.can_fail_after(offset));
-        let mut unmet = Vec::new();
-        for (condition, body) in branches {
-            let span = condition.statements.first().map(Statement::span);
-            let mut tested = context.clone();
-            if !acts && !self.can_fail_after(offset) {
-                tested.lapse(
-                    "is only the condition of an `if` that does not fail",
-                    &self.text.locate(&command.span),
-                );
-            }
-            let last_failure = self.text.last_failure.replace(usize::MAX);
-            self.list(condition, true, &mut tested);
-            self.text.last_failure = last_failure;
-            match words::decide(condition, &context.variables) {
-                Some(true) if unmet.is_empty() => return self.list(body, is_tail, context),
-                Some(true) => return self.perhaps(body, unmet, is_tail, context),
-                Some(false) => {}
-                None => {
-                    let guards = [unmet.clone(), vec![self.guard(span.as_ref(), false)]].concat();
-                    self.perhaps(body, guards, is_tail, context);
-                    unmet.push(self.guard(span.as_ref(), true));
-                    if body
-                        .statements
-                        .iter()
-                        .flat_map(Statement::commands)
-                        .any(status::is_successful_exit)
-                    {
-                        context.guards.extend(unmet.last().cloned());
-                    }
-                }
-            }
-        }
-        match otherwise {
-            Some(body) if unmet.is_empty() => self.list(body, is_tail, context),
-            Some(body) => self.perhaps(body, unmet, is_tail, context),
-            None => {}
-        }
-    }
-
-    /// Follows a body that may or may not run.
-    fn perhaps(&mut self, body: &Script, guards: Vec<Cause>, is_tail: bool, context: &mut Context) {
-        let mut inner = context.clone();
-        inner.guards.extend(guards);
-        self.uncertainty += 1;
-        self.list(body, is_tail, &mut inner);
-        self.uncertainty -= 1;
-        context.variables = inner.variables;
-    }
-
-    fn assign(&self, name: &str, value: String, context: &mut Context) {
-        let is_known = self.uncertainty == 0 || context.variables.get(name) == Some(&value);
-        context.set(name, if is_known { value } else { format!("${{{name}}}") });
-    }
-
-    fn simple(&mut self, simple: &Simple, command: &Command, context: &mut Context) {
-        let mut here = context.through(self.text.locate(&command.span));
-        if !self.walker.may_go_on(&here) {
-            return;
-        }
-        let values = simple.assignments.iter().flat_map(|assignment| &assignment.values);
-        for script in values.chain(&simple.words).flat_map(|word| word.scripts()) {
-            let mut inner = here.clone();
-            if !simple.words.is_empty() && !status::is_test(command) {
-                inner.lapse("runs inside `$(...)`, whose status is dropped", here.here());
-            }
-            self.list(script, true, &mut inner);
-        }
-        let arguments = words::expand(&simple.words, &context.variables);
-        for assignment in &simple.assignments {
-            let earlier =
-                context.variables.get(&assignment.name).filter(|_| assignment.append).cloned();
-            let values =
-                assignment.values.iter().map(|word| words::value(word, &context.variables));
-            let value =
-                earlier.into_iter().chain(values).collect::<Vec<_>>().join(&WORD_BREAK.to_string());
-            match arguments.is_empty() {
-                true => self.assign(&assignment.name, value, context),
-                false => here.set(&assignment.name, value),
-            }
-        }
-        let Some((program, rest)) = arguments.split_first() else { return };
-        match program.as_str() {
-            "set" => self.options.apply(rest),
-            "cd" | "pushd" => {
-                context.folder =
-                    self.walker.folder(&context.folder, rest.last().map_or("", |to| to))
-            }
-            "popd" => context.folder.clear(),
-            "shift" => {
-                let all = context.variables.get("@").cloned().unwrap_or_default();
-                let count = rest.first().and_then(|count| count.parse().ok()).unwrap_or(1);
-                set_arguments(
-                    context,
-                    &all.split(WORD_BREAK).skip(count).map(str::to_owned).collect::<Vec<_>>(),
-                );
-            }
-            "export" | "local" | "readonly" | "declare" => {
-                for word in simple.words.iter().map(|word| words::value(word, &here.variables)) {
-                    if let Some((name, value)) = wrapper::assignment(&word) {
-                        self.assign(name, value.to_owned(), context);
-                    }
-                }
-            }
-            "source" | "." => {
-                let Some(at) = rest.first().and_then(|path| self.walker.find_file(path, &here))
-                else {
-                    return;
-                };
-                let source = at.source.text.clone();
-                let mut inner = here.through(at);
-                self.run(&source, &mut inner);
-                context.variables = inner.variables;
-            }
-            _ if let Some((body, text)) = self.functions.get(program).cloned() => {
-                set_arguments(&mut here, rest);
-                // A function may record a failure for a caller anywhere in the script.
-                let last_failure = text.last_failure.or(self.text.last_failure).map(|_| usize::MAX);
-                let outer = std::mem::replace(&mut self.text, Text { last_failure, ..text });
-                let options = self.options;
-                self.command(&body, true, &mut here);
-                (self.text, self.options) = (outer, options);
-            }
-            _ if is_failure(command) => {
-                // The conditions that lead to a failure are the check, not a limit on it.
-                here.guards.retain(|guard| {
-                    guard.at.source != self.text.at.source
-                        || !self.text.at.span.contains(&guard.at.span.start)
-                });
-                here.retry = None;
-                self.walker.note_work(&arguments, true, &here);
-            }
-            _ => self.walker.command(&arguments, &here),
-        }
     }
 }
 
