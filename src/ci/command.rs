@@ -49,7 +49,11 @@ impl Walker<'_> {
         {
             return;
         }
-        let is_chore = arguments.iter().take(2).any(|word| is_among(word, &WORDS.inert_arguments));
+        let is_chore = arguments
+            .iter()
+            .filter(|word| *word != "-m")
+            .take(2)
+            .any(|word| is_among(word, &WORDS.inert_arguments));
         if is_chore || is_among(name, &WORDS.inert_programs) {
             if arguments
                 .iter()
@@ -71,9 +75,15 @@ impl Walker<'_> {
     /// Where a command that we know starts among the arguments of one that we do not, as in
     /// `python -m pytest` and `docker compose run app make test`.
     fn inner_command(&self, arguments: &[String], context: &Context) -> Option<usize> {
-        (0..arguments.len().min(32)).find(|&start| {
+        // What follows `install` is not run.
+        let end = arguments
+            .iter()
+            .take(32)
+            .take_while(|word| !is_among(word, "install add uninstall"))
+            .count();
+        (0..end).find(|&start| {
             let word = &arguments[start];
-            let is_name = !word.contains('/') || word.contains("bin/");
+            let is_name = !word.contains('/') || is_among(word, "*bin/* *.com/* *.org/* *.tools/*");
             let runs_tasks = super::tasks::is_runner(word) || wrapper::is_shell(word);
             is_name && (runs_tasks || identify(&arguments[start..]).is_some())
                 || extension(word) == "sh" && self.find_file(word, context).is_some()

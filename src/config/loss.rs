@@ -6,6 +6,8 @@ use super::table::{Kind, Setting, Weaker};
 use super::text::{parent, speaks_of};
 use crate::finding::Standing;
 
+pub const SAMPLE_FOLDERS: &str = "fixture* testdata vendor* generated";
+
 #[derive(Debug, Clone)]
 pub struct Loss {
     /// Either may be absent, but not both.
@@ -39,8 +41,7 @@ impl Loss {
 
     /// Sample and third-party files are not the project's to lint or to cover.
     pub fn affecting(mut self, files: Vec<String>) -> Self {
-        let is_sample =
-            |path: &String| speaks_of(parent(path), "fixture* testdata vendor* generated");
+        let is_sample = |path: &String| speaks_of(parent(path), SAMPLE_FOLDERS);
         let is_style = !matches!(self.setting().kind, Some(Kind::Scan | Kind::Test));
         if is_style && !files.is_empty() && files.iter().all(is_sample) {
             self.at_most(Standing::Upkeep);

@@ -178,8 +178,8 @@ impl Comparer<'_> {
             lost.iter().find(|path| folders.iter().all(|folder| relative(path, folder).is_none()));
         let text = format!("no longer runs for a change to {}", orphan.or(lost.first())?);
         let before = before.last().map(|filter| filter.at.clone());
-        // Nothing says what a check with no table reads.
-        let standing = if old.tool.is_some() && orphan.is_some() {
+        // Nothing says what a check with no table reads, and a formatter reads everything.
+        let standing = if !matches!(old.kind(), Kind::Custom | Kind::Format) && orphan.is_some() {
             Standing::Established
         } else {
             Standing::Doubtful

@@ -107,7 +107,7 @@ impl Facts<'_> {
     }
 
     fn apply_condition(&self, document: &Document, owner: &Node, context: &mut Context) {
-        let Some(node) = owner.get("if") else { return };
+        let Some(node) = owner.get("if").filter(|node| node.as_text() != Some("")) else { return };
         let (value, at) =
             (self.evaluate(node.as_text().unwrap_or_default(), context), document.locate(node));
         if value.truth() == Some(false) {

@@ -4,6 +4,7 @@ use super::{finding, site};
 use crate::ci::Pipeline;
 use crate::config::document::{Document, Location};
 use crate::config::format::Format;
+use crate::config::loss::SAMPLE_FOLDERS;
 use crate::config::project::Project;
 use crate::config::table::{Items, Tool, tools};
 use crate::config::text::{file_name, is_among, parent, speaks_of, split_outside_brackets, words};
@@ -52,6 +53,11 @@ pub(super) fn grown_lists(project: &Project<'_>, custom: &[Tool]) -> Vec<Grown> 
             && (has_table()
                 || path.matches('/').count() > 2
                 || is_among(path, "*/workflows/* *lock*"))
+        {
+            continue;
+        }
+        // `tool.reference.yml` and `tool.schema.json` describe a tool, and do not configure it.
+        if file_name(path).trim_start_matches('.').replace(".config.", ".").matches('.').count() > 1
         {
             continue;
         }
@@ -135,12 +141,12 @@ pub(super) fn of_tools_in_use(
         let is_path = item.contains(['/', '*']) || at.path().ends_with("ignore");
         let is_on_new_code =
             is_path && !project.survivors().iter().any(|file| pattern.matches(&file.after));
-        finding(
-            &RULE,
-            if is_on_new_code { Standing::Excused } else { Standing::Probable },
-            message,
-            site(&format!("{tool} {key}"), None, Some(&at)),
-        )
+        let standing = match () {
+            () if is_on_new_code => Standing::Excused,
+            () if is_path && speaks_of(&item, SAMPLE_FOLDERS) => Standing::Upkeep,
+            () => Standing::Probable,
+        };
+        finding(&RULE, standing, message, site(&format!("{tool} {key}"), None, Some(&at)))
     });
     findings.collect()
 }
