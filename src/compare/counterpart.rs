@@ -14,7 +14,7 @@ use super::term::{
 use crate::inventory::claim::{Claim, Relation, is_literal};
 use crate::inventory::fold;
 use crate::inventory::model::{Check, Test};
-use crate::inventory::vocabulary::Word;
+
 use crate::syntax::{Kind, Node};
 
 /// A check with what its likeness is measured by.
@@ -93,9 +93,18 @@ pub fn says_as_much(new: &Check, old: &Check) -> bool {
             && !is_literal(&new.claim.expected)
             && edited_literals(&old.claim.expected, &new.claim.expected)
                 .is_none_or(|it| it.is_empty())
-            && tail(&old.claim.expected) == tail(&new.claim.expected)
+            && (tail(&old.claim.expected) == tail(&new.claim.expected)
+                || calls(&old.claim.expected).count() > 1
+                    && calls(&new.claim.expected).count() > 1)
             || old.claim.options().len() > 1)
         && !matches!(old.claim.relation, Relation::Near(_));
+    // A claim on a container says little of the value of one item.
+    let is_on_container = descends(&old.claim.subject, &new.claim.subject)
+        && !is_measure(&old.claim)
+        && new.claim.relation == Relation::Contains;
+    if is_on_container && old.claim.relation != Relation::Contains {
+        return false;
+    }
     is_restated
         || (is_measure(&new.claim) == is_measure(&old.claim) || is_presence(&old.claim))
             && implies(&about(&new.claim, &old.claim.subject), &old.claim)
@@ -152,7 +161,7 @@ pub fn difference(old: &Profile, new: &Profile, test: &Test) -> Option<Lost> {
     }
     let is_flipped = before.relation == Relation::Raises
         || is_absence(before) != is_absence(after) && !(is_presence(after) && !is_absence(before));
-    let is_opaque = matches!(before.relation, Relation::Opaque(_))
+    let is_opaque = matches!(before.relation, Relation::Opaque(_)) && !is_presence(after)
         || matches!(after.relation, Relation::Opaque(_));
     let is_implied = on_one_subject(before, &restated) || implies(before, &restated);
     let is_weaker = is_implied
@@ -299,7 +308,8 @@ fn subject_difference(old: &Check, new: &Check, test: &Test) -> Option<Lost> {
         if edits.is_some_and(|edits| !edits.is_empty()) {
             // A program that only has to succeed is preparing something.
             let is_preparation = old.claim.relation == Relation::Truthy
-                && before.names().any(|name| test.vocabulary.names(Word::Spawn, name));
+                && tail(before) == "success"
+                && before.names().any(|name| name == "status");
             return Some(if is_preparation { Lost::SetUp } else { Lost::Input });
         }
     }

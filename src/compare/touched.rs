@@ -58,7 +58,8 @@ fn is_moved_out(from: &str, to: &str, roles: &Roles) -> bool {
     let lost_name = roles.of(from) == Role::Test
         && roles.of(to) != Role::Test
         && !to.ends_with(".rs")
-        && !to.ends_with(".cs");
+        && !to.ends_with(".cs")
+        && !["Base", "Abstract"].iter().any(|word| stem_of(to).contains(word));
     lost_name
         || is_nested_rust
         || platform(to).is_some() && platform(from) != platform(to)

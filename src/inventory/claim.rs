@@ -237,6 +237,9 @@ impl Reader<'_> {
                 return Some(self.equality(subject, expected, holds));
             }
             "near" => simple(Relation::Near(fold::simplify(term.kid(3).clone()))),
+            "containsany" => any_of(
+                expected.kids().iter().map(|item| self.containment(subject, item, true)).collect(),
+            ),
             "starts" => simple(Relation::Starts),
             "ends" => simple(Relation::Ends),
             "matches" => self.pattern(subject, expected),

@@ -243,10 +243,16 @@ impl<'a> Library<'a> {
         let is_possible = self.may_be_elsewhere(query.name) || self.may_be_elsewhere(original);
         let files =
             is_possible.then(|| self.files_of(&import.scope.source.path, import.node.text()))?;
-        let is_wanted = self.horizon.wanted.contains(query.name);
-        let mut open =
-            files.iter().filter(|file| is_wanted || self.horizon.changed.contains(*file));
-        open.find_map(|file| self.in_file(file, Query { name: original, ..query }, hops))
+        let mut open = files.iter().filter(|file| self.is_open(file, query.name));
+        let key = (
+            import.scope.source.path.clone(),
+            query.name.to_owned(),
+            query.arity,
+            query.has_handle,
+        );
+        remembered(&self.shared, key, || {
+            open.find_map(|file| self.in_file(file, Query { name: original, ..query }, hops))
+        })
     }
 
     fn search(
@@ -270,8 +276,10 @@ impl<'a> Library<'a> {
         let scope = self.scope_of(path, query.name)?;
         let is_method = |found: &Definition| found.node.kid(0).kid(0).last_name() == "receiver";
         match scope.pick(query.name, query.arity).filter(|found| !is_method(found)) {
+            // Only a support file passes on what it imports.
             Some(import) if import.node.is(Kind::Import) => {
-                self.imported(&import, query, hops.checked_sub(1)?)
+                let is_hub = matches!(stem_of(path), "__init__" | "index" | "mod" | "conftest");
+                self.imported(&import, query, hops.checked_sub(1).filter(|_| is_hub)?)
             }
             Some(own) => Some(own),
             // Static imports and mixed-in modules put a class's members in scope.
@@ -296,6 +304,9 @@ impl<'a> Library<'a> {
 
     /// A file's top-level scope. It is parsed only if its text could define `name`.
     fn scope_of(&self, path: &str, name: &str) -> Option<Arc<Scope>> {
+        if let Some(known) = self.scopes.lock().unwrap_or_else(PoisonError::into_inner).get(path) {
+            return known.clone();
+        }
         let text = self.side.text(path)?;
         let needle = if path.ends_with(".go") && !self.horizon.changed.contains(path) {
             format!("func {name}(")
@@ -403,8 +414,19 @@ impl<'a> Library<'a> {
             folder.to_owned()
         };
         let path = joined(&folder, name);
+        // Python and JavaScript give a folder's names through one file.
+        let is_entry = |file: &String| {
+            let has_index = matches!(
+                Language::of(file).map(Language::family),
+                Some(Language::Python | Language::JavaScript)
+            );
+            !has_index || matches!(stem_of(file), "__init__" | "index")
+        };
         let files = EXTENSIONS.iter().map(|extension| format!("{path}.{extension}"));
-        files.filter(|file| self.side.entry(file).is_some()).chain(self.files_in(&path)).collect()
+        files
+            .filter(|file| self.side.entry(file).is_some())
+            .chain(self.files_in(&path).filter(is_entry))
+            .collect()
     }
 }
 
