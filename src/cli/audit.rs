@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::guard;
@@ -36,6 +37,9 @@ pub struct Options {
     /// How to print the result
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
+    /// Give up with an error when one commit takes this long
+    #[arg(long, value_name = "SECONDS", default_value_t = guard::DEFAULT_SECONDS)]
+    timeout: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -75,6 +79,7 @@ pub fn recent(repo: &Path, count: usize) -> Result<String> {
         warnings: false,
         policy: PolicyChoice::default(),
         format: Format::Text,
+        timeout: guard::DEFAULT_SECONDS,
     };
     Ok(survey(&options)?.text(options.warnings))
 }
@@ -88,14 +93,18 @@ fn survey(options: &Options) -> Result<Audit> {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} commits, {eta} left")?;
     let progress = ProgressBar::new(steps.len() as u64).with_style(style);
     let judged = guard::map(&steps, |&step| {
-        let report = guard::catch(|| {
-            let (parent, commit) = step;
-            let mut inputs = options.policy.inputs(&repo, parent)?;
+        let ((parent, commit), policy, shared) = (step, options.policy.clone(), repo.clone());
+        let work = move || {
+            let mut inputs = policy.inputs(&shared, parent)?;
             inputs.policy.mode = Mode::Enforce;
-            judge(&Snapshot::step(&repo, parent, commit)?, &inputs)
-        });
+            judge(&Snapshot::step(&shared, parent, commit)?, &inputs)
+        };
+        // Work that is past a limit cannot be stopped, so it ends the whole audit.
+        let limit = Some(Duration::from_secs(options.timeout));
+        let report = guard::run(limit, move || Ok(guard::catch(work)))
+            .with_context(|| format!("stopped at commit {commit}"))?;
         progress.inc(1);
-        Step::new(&repo, step, report.unwrap_or_else(|error| Report::error(&error)))
+        Ok(Step::new(&repo, step, report.unwrap_or_else(|error| Report::error(&error))))
     });
     progress.finish_and_clear();
     Ok(Audit::new(&options.range, judged?))

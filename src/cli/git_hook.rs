@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use gix::ObjectId;
 
+use super::guard;
 use super::output::{self, complain};
 use super::verify::PolicyChoice;
 use crate::judge::judge;
@@ -26,6 +28,9 @@ pub struct Options {
     /// The mildest verdict that stops git
     #[arg(long, value_enum, default_value = "deny")]
     block: Block,
+    /// Give up with an error after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = guard::DEFAULT_SECONDS)]
+    timeout: u64,
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
@@ -40,7 +45,11 @@ enum Block {
     Deny,
 }
 
-pub fn run(options: &Options) -> Result<ExitCode> {
+pub fn run(options: Options) -> Result<ExitCode> {
+    guard::run(Some(Duration::from_secs(options.timeout)), move || judge_stage(&options))
+}
+
+fn judge_stage(options: &Options) -> Result<ExitCode> {
     let repo = Repository::discover(Path::new("."))?;
     let changes = match options.stage {
         // The first commit has nothing to weaken, and a merge is judged against what it brings in.

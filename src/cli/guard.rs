@@ -1,53 +1,69 @@
-//! Runs work on a large stack, and turns a panic or a time-out into an error.
+//! Runs work on a large stack, and turns a panic, a time-out or too much memory into an error.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 
-/// Room for the deepest nesting that the readers accept. Untouched pages cost nothing.
-const STACK_BYTES: usize = 128 << 20;
+use super::memory;
+
+pub const DEFAULT_SECONDS: u64 = 300;
 /// Starting more threads costs a short run more than they save.
 const MAX_THREADS: usize = 16;
+const WATCH_INTERVAL: Duration = Duration::from_millis(25);
 
 pub(super) fn start() {
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
-    // On failure rayon falls back to its default pool.
-    let _ = pool.build_global();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+    // A failure shows when the pool is first used.
+    let _ = pool.stack_size(memory::stack_bytes()).build_global();
 }
 
-/// Runs `work` on a thread of its own, which is abandoned if it outlasts `limit`.
+/// Runs `work` on a thread of its own. With a `limit`, the thread is abandoned once it outlasts
+/// that or the process passes its cap on memory, and the caller must then end the process soon.
 pub fn run<T: Send + 'static>(
     limit: Option<Duration>,
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let (sender, receiver) = mpsc::channel();
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    let thread = std::thread::Builder::new().stack_size(memory::stack_bytes());
     thread.spawn(move || sender.send(catch(work)).is_ok()).context("cannot start a thread")?;
-    let limit = limit.unwrap_or(Duration::MAX);
-    let late = |_| anyhow!("no verdict after {} s; --timeout raises the limit", limit.as_secs());
-    receiver.recv_timeout(limit).map_err(late)?
+    let Some(limit) = limit else { return receiver.recv()? };
+    let start = Instant::now();
+    loop {
+        if let Ok(outcome) = receiver.recv_timeout(limit.min(WATCH_INTERVAL)) {
+            return outcome;
+        }
+        memory::check()?;
+        let seconds = limit.as_secs();
+        ensure!(
+            start.elapsed() < limit,
+            "no verdict after {seconds} s; --timeout raises the limit"
+        );
+    }
 }
 
-/// Maps whole runs in parallel. They get threads of their own because a rayon thread that waits
-/// takes up other work, and one run could then wait for a lock that the run beneath it holds.
-pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Result<Vec<R>> {
+/// Maps whole runs in parallel, until one fails. They get threads of their own because a rayon
+/// thread that waits takes up other work, and one run could then wait for a lock that the run
+/// beneath it holds.
+pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> Result<R> + Sync) -> Result<Vec<R>> {
     let next = AtomicUsize::new(0);
-    let worker = || -> Vec<_> {
+    let worker = || -> Result<Vec<_>> {
         let turns = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        turns.map_while(|at| Some((at, work(items.get(at)?)))).collect()
+        let results = turns.map_while(|at| Some(work(items.get(at)?).map(|result| (at, result))));
+        let results = results.collect();
+        next.store(items.len(), Ordering::Relaxed);
+        results
     };
     let mut results = std::thread::scope(|scope| -> Result<_> {
-        let spawn =
-            |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker);
+        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, worker);
         let threads =
             (0..rayon::current_num_threads()).map(spawn).collect::<Result<Vec<_>, _>>()?;
         let mut results = Vec::new();
         for thread in threads {
-            results.extend(thread.join().map_err(|_| anyhow!("a thread crashed"))?);
+            results.extend(thread.join().map_err(|_| anyhow!("a thread crashed"))??);
         }
         Ok(results)
     })?;

@@ -13,6 +13,7 @@ mod hook;
 mod init;
 mod keygen;
 mod manual;
+mod memory;
 pub mod output;
 mod prove;
 pub mod replay;
@@ -94,7 +95,7 @@ impl Command {
             Self::Contract(command) => contract::run(&command),
             Self::SandboxWarden => crate::sandbox::serve().map(|()| ExitCode::SUCCESS),
             Self::Audit(options) => audit::run(&options),
-            Self::GitHook(options) => git_hook::run(&options),
+            Self::GitHook(options) => git_hook::run(options),
             Self::Replay(options) => replay::run(options),
             Self::Hook(options) => hook::run(&options),
             Self::Rules(options) => rules::list(&options),

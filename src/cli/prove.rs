@@ -17,7 +17,7 @@ use crate::proof::record::{Run, Stage};
 use crate::proof::{Progress, Prover};
 use crate::report::{Report, quote};
 
-const JUDGING_LIMIT: Duration = Duration::from_secs(300);
+const JUDGING_LIMIT: Duration = Duration::from_secs(guard::DEFAULT_SECONDS);
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct Options {

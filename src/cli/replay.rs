@@ -30,7 +30,7 @@ pub struct Options {
     #[command(flatten)]
     output: Output,
     /// Give up with an error after this long
-    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    #[arg(long, value_name = "SECONDS", default_value_t = guard::DEFAULT_SECONDS)]
     timeout: u64,
 }
 

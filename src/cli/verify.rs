@@ -42,7 +42,7 @@ pub struct Options {
     #[command(flatten)]
     pub signing: Signing,
     /// Give up with an error after this long
-    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    #[arg(long, value_name = "SECONDS", default_value_t = guard::DEFAULT_SECONDS)]
     pub timeout: u64,
 }
 

@@ -10,6 +10,7 @@ mod fixtures;
 mod gate_properties;
 mod gate_tables;
 mod git_hooks;
+mod limits;
 mod loopback;
 mod manual;
 mod outputs;
