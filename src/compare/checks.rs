@@ -96,8 +96,9 @@ impl<'m> Matching<'m> {
         };
         let mut fates = Vec::new();
         let mut open = Vec::new();
+        let reach = (MAX_PAIRS * 100 / left.len().max(1)).min(MAX_PAIRS / 8);
         for check in left.into_iter().filter(|check| !is_void(check)) {
-            match self.keeper(check) {
+            match self.keeper(check, reach) {
                 Some(fate) => fates.extend(fate),
                 None => open.push(check),
             }
@@ -208,7 +209,7 @@ impl<'m> Matching<'m> {
     }
 
     /// Looks for a check on the same subject that proves as much. The inner value is what hinders it.
-    fn keeper(&self, check: &'m Check) -> Option<Option<Fate<'m>>> {
+    fn keeper(&self, check: &'m Check, reach: usize) -> Option<Option<Fate<'m>>> {
         let own = self.partner.into_iter().flat_map(|head| {
             let checks = head.test.checks.iter().zip(&head.is_fresh);
             checks
@@ -223,8 +224,8 @@ impl<'m> Matching<'m> {
         let moved = self.related.iter().filter(|_| !is_end).flat_map(|other| other.fresh());
         let proves =
             |other: &&Check| implies(&other.claim, &check.claim) || clause_implies(other, check);
-        let keepers: Vec<&Check> =
-            own.chain(moved).take(MAX_PAIRS / 8).filter(proves).take(32).collect();
+        let keepers: Vec<&Check> = own.chain(moved).take(reach).filter(proves).take(32).collect();
+        keepers.first()?;
         // Rows may each take their own arm of a branch, so long as every arm makes such a check.
         let is_alike = |other: &&Check| {
             !check.within.cases.is_empty()

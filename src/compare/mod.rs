@@ -95,6 +95,12 @@ impl Comparison<'_> {
         }
         let found =
             left.into_par_iter().zip(&base).enumerate().map(|(at, ((partner, left), test))| {
+                let after = partner.map(|head| &successors[head].test);
+                if test.is_cut_short || after.is_some_and(|head| head.is_cut_short) {
+                    let loss = Loss::new(Lost::Sight, test, after);
+                    let loss = loss.at(Some(&test.spot), after.map(|head| &head.spot));
+                    return (pairing.base[at].file, vec![loss]);
+                }
                 let mut found = partner
                     .map_or_else(Vec::new, |head| steps::losses(test, &successors[head].test));
                 if !left.is_empty() {
@@ -133,15 +139,6 @@ impl Comparison<'_> {
                         (loss.lost, loss.after) =
                             (Lost::Collection, Some(head[hidden].spot.clone()))
                     });
-                }
-                if let Some(head) = partner
-                    .map(|head| &successors[head].test)
-                    .filter(|head| head.is_cut_short || test.is_cut_short)
-                {
-                    found = vec![
-                        Loss::new(Lost::Sight, test, Some(head))
-                            .at(Some(&test.spot), Some(&head.spot)),
-                    ];
                 }
                 (pairing.base[at].file, found)
             });

@@ -8,6 +8,8 @@ pub const ROW: &str = "row";
 pub const COLLECTED: &str = "collected";
 /// The position of any item in a collection that is not literal.
 pub const POSITION: &str = "(position)";
+/// The nodes that a table may have.
+pub const MAX_TABLE: usize = 200_000;
 /// Members that are the error itself, or its text.
 const ERROR_VIEWS: &[&str] =
     &["value", "exception", "message", "Message", "getMessage", "Error", "Which", "And"];
@@ -68,7 +70,9 @@ pub fn spread(items: Vec<Node>) -> Vec<Node> {
             && item.text() == "..."
             && matches!(item.kid(0).kind(), Kind::List | Kind::Map)
     };
-    if !items.iter().any(is_literal_spread) {
+    if !items.iter().any(is_literal_spread)
+        || items.iter().map(Node::size).sum::<usize>() > MAX_TABLE
+    {
         return items;
     }
     let opened = |item: Node| {
@@ -137,7 +141,9 @@ pub fn simplify(term: Node) -> Node {
         (Kind::Binary, "+") if left.is(Kind::Str) && right.is(Kind::Str) && is_short() => {
             Node::leaf(Kind::Str, &format!("{}{}", left.text(), right.text()))
         }
-        (Kind::Binary, "+") if left.is(Kind::List) && right.is(Kind::List) => {
+        (Kind::Binary, "+")
+            if left.is(Kind::List) && right.is(Kind::List) && term.size() < MAX_TABLE =>
+        {
             Node::list([left.kids(), right.kids()].concat())
         }
         (Kind::Binary, operator) => {

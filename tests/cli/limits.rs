@@ -36,3 +36,45 @@ fn endless_input_meets_the_cap_on_memory() {
     let report = Run::of(verify.env("UNWEAKEN_MEMORY_MIB", "64")).expect_code(2).json();
     assert!(text(&report["error"]).contains("within 64 MiB of memory"), "{report}");
 }
+
+fn repeated(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(line).collect()
+}
+
+/// Changes each `@@` from 1 to 2, which must be held.
+#[track_caller]
+fn assert_held(path: &str, source: &str) {
+    let repo = Repo::with_base(&[(path, &source.replace("@@", "1"))]);
+    repo.write(path, source.replace("@@", "2")).verify(&[]).expect_code(3);
+}
+
+#[test]
+fn a_list_that_doubles_is_bounded() {
+    let doubling = repeated(60, |n| format!("    v{} = v{n} + v{n}\n", n + 1));
+    let test = format!("def test_a():\n    v0 = [1]\n{doubling}    assert f(v60) == @@\n");
+    assert_held("test_a.py", &test);
+}
+
+#[test]
+fn nested_tables_are_bounded() {
+    let tables = repeated(20, |n| format!("for (const a{n} of [1, 2, 3, 4])\n"));
+    assert_held("a.test.js", &format!("it('a', () => {{ {tables} expect(a0).toBe(@@) }})"));
+}
+
+#[test]
+fn a_long_table_hides_no_row() {
+    for count in [600, 70_000] {
+        let rows = repeated(count, |n| format!("({n}, 7{n}),\n"));
+        let marker = format!("@pytest.mark.parametrize('a,b', [{rows}(-5, @@)])");
+        assert_held("test_a.py", &format!("{marker}\ndef test_a(a, b):\n    assert f(a) == b\n"));
+    }
+    let rows = repeated(600, |n| format!("[{n}, 7{n}],\n"));
+    let test = format!("it.each([{rows}[-5, @@]])('a', (a, b) => expect(f(a)).toBe(b))");
+    assert_held("a.test.js", &test);
+}
+
+#[test]
+fn deep_macros_hide_no_expectation() {
+    let deep = "vec![".repeat(2000) + &"]".repeat(2000);
+    assert_held("tests/a.rs", &format!("#[test] fn a() {{ assert_eq!(f({deep}), @@); }}"));
+}

@@ -25,6 +25,7 @@ use crate::syntax::{Kind, Node};
 
 /// The nodes that one test may visit, helpers and rows included.
 const MAX_STEPS: usize = 2_000_000;
+const CHECKS_WHEN_CUT_SHORT: usize = 64;
 const MAX_CALL_DEPTH: usize = 8;
 
 #[derive(Clone)]
@@ -158,6 +159,10 @@ pub fn expand(declared: &Declared, former: &[Node], library: &Library) -> Test {
     run.leveled(Extent::Test, |run| run.frames(declared, &declared.frames, 1));
     let mut test = run.test;
     test.is_cut_short = run.steps > MAX_STEPS;
+    if test.is_cut_short {
+        // It is reported as a whole, so a sample is enough to recognise it by.
+        test.checks.truncate(CHECKS_WHEN_CUT_SHORT);
+    }
     drop_asserted_guards(&mut test.checks);
     let is_telling =
         |check: &Check| !check.incidental && check.claim.relation != Relation::Completes;

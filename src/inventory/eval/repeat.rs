@@ -1,9 +1,12 @@
 //! Loops. One over a literal table is unrolled, so that each row's checks stand alone.
 
-use super::{Extent, Run};
+use super::{Extent, MAX_STEPS, Run};
 use crate::inventory::fold::{self, POSITION, ROW};
 use crate::inventory::model::{Case, Cause, Spot};
 use crate::syntax::{Kind, Node};
+
+/// Nested tables multiply rows, even those in which no node is visited.
+const STEPS_PER_ROW: usize = 10;
 
 impl Run<'_> {
     /// Walks `body` for each item. `head` holds the pattern and what is iterated over.
@@ -59,7 +62,9 @@ impl Run<'_> {
             }
             return value;
         };
+        let outer = self.bindings.len();
         let results = rows.iter().enumerate().map(|(position, (key, row))| {
+            self.forget_shadowed(outer);
             let key = key.clone().map(|key| Node::new(Kind::Pair, "key", vec![key]));
             let whole = key.as_ref().map_or(row.clone(), |key| {
                 Node::at(Kind::List, "", vec![key.kid(0).clone(), row.clone()], row.span())
@@ -68,6 +73,14 @@ impl Run<'_> {
             self.in_case(&whole, head.kid(1), |run| once(run, &as_row(row), position))
         });
         Node::list(results.filter(|result| !result.is(Kind::Empty)).collect())
+    }
+
+    /// Otherwise each row would search the bindings of all the rows before it.
+    fn forget_shadowed(&mut self, from: usize) {
+        let mut seen = foldhash::HashSet::default();
+        let inner = self.bindings.split_off(from.min(self.bindings.len())).into_iter().rev();
+        let kept: Vec<_> = inner.filter(|binding| seen.insert(binding.name.clone())).collect();
+        self.bindings.extend(kept.into_iter().rev());
     }
 
     fn take_item(&mut self, head: &Node, item: &Node, position: Node) {
@@ -98,6 +111,10 @@ impl Run<'_> {
         table: &Node,
         walk: impl FnOnce(&mut Self) -> Node,
     ) -> Node {
+        self.steps += STEPS_PER_ROW;
+        if self.steps > MAX_STEPS {
+            return Node::empty();
+        }
         let (case, checks) = (self.test.cases.len(), self.test.checks.len());
         let spot = match self.homes.get(row) {
             _ if row.span().is_empty() => self.spot(table),

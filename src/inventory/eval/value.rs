@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Binding, MAX_CALL_DEPTH, MAX_STEPS, Run};
-use crate::inventory::fold::{self, error_of};
+use crate::inventory::fold::{self, MAX_TABLE, error_of};
 use crate::inventory::library::Query;
 use crate::inventory::model::{Amount, Mock};
 use crate::inventory::scope::Definition;
@@ -11,15 +11,11 @@ use crate::inventory::vocabulary::Word;
 use crate::syntax::{Kind, Node};
 
 const MAX_TERM: usize = 1_500;
-const MAX_TABLE: usize = 200_000;
 
 /// Values share their parts, so a short test could build a huge one. This digests the largest parts.
 pub fn bounded(term: Node) -> Node {
-    let limit = if matches!(term.kind(), Kind::List | Kind::Map | Kind::Pair) {
-        MAX_TABLE
-    } else {
-        MAX_TERM
-    };
+    let takes_table = term.is(Kind::Call) && term.arguments().iter().any(is_table);
+    let limit = if is_table(&term) || takes_table { MAX_TABLE } else { MAX_TERM };
     if term.size() <= limit {
         return term;
     }
@@ -34,9 +30,15 @@ pub fn bounded(term: Node) -> Node {
     )
 }
 
+fn is_table(term: &Node) -> bool {
+    matches!(term.kind(), Kind::List | Kind::Map | Kind::Pair)
+}
+
 impl Run<'_> {
     pub(super) fn value(&mut self, node: &Node) -> Node {
-        self.steps += 1;
+        // A digest of a written table would hide its rows.
+        let is_too_long = node.is(Kind::List) && node.size() > MAX_TABLE - MAX_TERM;
+        self.steps += if is_too_long { MAX_STEPS } else { 1 };
         if self.steps > MAX_STEPS || node.is_scalar() {
             return node.clone();
         }

@@ -50,7 +50,7 @@ impl Suspect<'_, '_> {
         }
         let all = answers(definition, &self.edit.after);
         // The base is parsed only for a file that may have gained an answer.
-        if !all.iter().any(|it| self.is_touched(&it.node)) {
+        if all.len() > MAX_ANSWERS || !all.iter().any(|it| self.is_touched(&it.node)) {
             return Vec::new();
         }
         let olds: Vec<_> = self.edit.before.outline().named(name).collect();
@@ -70,7 +70,6 @@ impl Suspect<'_, '_> {
         };
         let fresh: Vec<_> = all.iter().filter(is_fresh).collect();
         if fresh.is_empty()
-            || all.len() > MAX_ANSWERS
             || olds.is_empty() && !is_used_by_existing_code(self.product, name)
             || is_tooling(self.edit.path())
         {
