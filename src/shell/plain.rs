@@ -1,7 +1,7 @@
 //! A short cut for scripts that are only simple commands, pipes and lists, as most of an agent's are.
 //!
-//! brush-parser would take most of a replay's time. Whatever is not plainly of this kind is left to
-//! it, and a test checks that the two agree.
+//! brush-parser would add a quarter to a replay's time. Whatever is not plainly of this kind is left
+//! to it, and a test checks that the two agree.
 
 use super::tree::{
     Command, Connector, Kind, Pipeline, Redirect, RedirectKind, Script, Simple, Span, Statement,

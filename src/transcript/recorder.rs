@@ -54,7 +54,7 @@ pub(super) fn digest<'a>(parts: impl Iterator<Item = &'a [u8]>) -> u64 {
 
 impl Recorder {
     pub fn folder(&mut self, folder: &str) {
-        if !folder.is_empty() {
+        if !folder.is_empty() && folder != self.machine.folder() {
             self.machine.enter(folder);
         }
     }

@@ -96,7 +96,7 @@ impl Machine {
         std::mem::take(&mut self.effects)
     }
 
-    pub(super) fn folder(&self) -> &str {
+    pub fn folder(&self) -> &str {
         self.scope.folder.as_deref().unwrap_or(&self.workspace.root)
     }
 

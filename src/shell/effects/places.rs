@@ -96,7 +96,11 @@ impl Workspace {
         // macOS keeps /etc, /tmp and /var in /private.
         let system = beneath("/private", path).unwrap_or(path);
         // The session may have started below the top of the repository.
-        let hidden = path.rfind("/.").filter(|at| beneath(&path[..*at], &self.root).is_some());
+        let hidden = path
+            .as_bytes()
+            .windows(2)
+            .rposition(|pair| pair == b"/.")
+            .filter(|at| beneath(&path[..*at], &self.root).is_some());
         let project = beneath(&self.root, path).or(hidden.map(|at| &path[at + 1..]));
         Location {
             system: inside.is_none().then(|| names(system)),

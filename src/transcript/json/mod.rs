@@ -102,8 +102,21 @@ impl<'a> Json<'a> {
 
     /// Of two fields with one key the last counts, as it did for the agent.
     pub fn get(self, key: &str) -> Self {
-        let named = self.fields().filter(|(name, _)| name.raw() == key.as_bytes());
-        named.last().map_or(self.missing(), |(_, value)| value)
+        let Record { nodes, bytes, .. } = self.record;
+        let mut found = self.missing();
+        let Some(object) = self.node().filter(|node| node.kind == Kind::Object) else {
+            return found;
+        };
+        // The hottest loop of a replay, and so written out.
+        let mut at = self.at + 1;
+        while let Some([name, value, ..]) = nodes.get(at..object.next as usize) {
+            let range = name.start as usize..name.end as usize;
+            if range.len() == key.len() && bytes.get(range) == Some(key.as_bytes()) {
+                found.at = at + 1;
+            }
+            at = value.next as usize;
+        }
+        found
     }
 
     /// Follows keys that are joined by dots.
