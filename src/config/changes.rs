@@ -152,6 +152,14 @@ impl Changed<'_> {
         {
             return Ceiling::Migrated;
         }
+        // Whether a tool may leave the project altogether is for the comparison of CI to say.
+        if self.is_dropped()
+            && tool.kind == Kind::Lint
+            && self.is_mentioned(&project.base)
+            && !self.is_mentioned(&project.head)
+        {
+            return Ceiling::Migrated;
+        }
         if !self.is_first() || tool.kind == Kind::Guard || !self.is_adopted(project) {
             return Ceiling::None;
         }

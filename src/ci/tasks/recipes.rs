@@ -259,6 +259,11 @@ impl Walker<'_> {
         }
         let file = invocation.file.clone();
         let has = |special: &str| file.recipes.iter().find(|recipe| recipe.names == special);
+        if has("%").or(has(".DEFAULT")).is_some() && !file.names().iter().any(|known| known == name)
+        {
+            // A rule that takes any goal hands it to some other program.
+            self.note_work(&["make".to_owned(), name.to_owned()], true, context);
+        }
         for recipe in file
             .recipes
             .iter()

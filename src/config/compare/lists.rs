@@ -157,13 +157,18 @@ impl Comparison<'_> {
         let overlaps =
             |reading: &Reading| covers(reading, rule) || code_covers(rule, &reading.value);
         let is_default_kept = self.before.iter().filter(selects).all(|old| old.is_additive);
+        // Defaults differ between versions, and nobody selects a rule that is on already.
+        let is_on_by_default = match self.after.iter().filter(selects).find(|new| overlaps(new)) {
+            Some(new) => with_default(new, &[]).iter().any(overlaps),
+            None => setting.presumed.admit(rule),
+        };
         // Only a rule that is known by name can be known not to have been selected.
         let is_named =
             setting.of == Items::Codes || self.after.iter().filter(selects).any(overlaps);
         setting.within.is_some()
             && is_named
             && !self.before.iter().filter(selects).any(overlaps)
-            && !(is_default_kept && setting.presumed.admit(rule))
+            && !(is_default_kept && is_on_by_default)
     }
 
     /// Whether a filter such as `not stress` leaves out tests of new files, and no others.

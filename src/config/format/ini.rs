@@ -39,6 +39,8 @@ pub fn parse(text: &str) -> Parsed {
             _ => {
                 let split = content.split_once('=').or(content.split_once(':'));
                 let (key, value) = split.unwrap_or((content, ""));
+                // configparser ignores the case of keys. Dotted keys are properties, which keep theirs.
+                let key = if key.contains('.') { key.to_owned() } else { key.to_lowercase() };
                 entries.push((key.trim().to_owned(), Node::text(value.trim(), span)));
                 key_indent = Some(indent);
             }

@@ -15,7 +15,7 @@ pub fn parse(text: &str) -> Node {
 
 /// Each line without its ending, and where it stands.
 pub fn spanned(text: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
-    text.split('\n').scan(0, |start, line| {
+    text.split(['\n', '\r']).scan(0, |start, line| {
         let span = *start..*start + line.len();
         *start = span.end + 1;
         Some((line, span))
