@@ -80,9 +80,15 @@ impl Repository {
         result
     }
 
+    /// Where git would prefer a tag, which anyone who can push may create, this takes the branch.
     pub fn commit(&self, revision: &str) -> Result<ObjectId> {
+        let (name, steps) = revision.split_at(revision.find(['~', '^']).unwrap_or(revision.len()));
+        let is_exact = name == "HEAD" || ObjectId::from_hex(name.as_bytes()).is_ok();
+        let branch = |kind: &str| self.branch(&format!("{kind}/{name}"));
+        let tip = (!is_exact).then(|| branch("remotes").or_else(|| branch("heads"))).flatten();
+        let exact = tip.map_or_else(|| revision.to_owned(), |tip| format!("{tip}{steps}"));
         self.with(|git| {
-            let id = git.rev_parse_single(revision).ok()?;
+            let id = git.rev_parse_single(exact.as_str()).ok()?;
             Some(id.object().ok()?.peel_to_commit().ok()?.id)
         })
         .ok_or_else(|| anyhow!("`{revision}` names no commit here; {}", self.how_to_get(revision)))
@@ -107,11 +113,7 @@ impl Repository {
     /// The named base, else the remote's default branch, else `main`, else `master`.
     pub fn base(&self, revision: Option<&str>) -> Result<ObjectId> {
         if let Some(revision) = revision {
-            // Git would prefer a tag of the same name, which anyone who can push may create.
-            let branch = |kind: &str| self.branch(&format!("{kind}/{revision}"));
-            let is_id = ObjectId::from_hex(revision.as_bytes()).is_ok();
-            let named = (!is_id).then(|| branch("remotes").or_else(|| branch("heads"))).flatten();
-            return named.map_or_else(|| self.commit(revision), Ok);
+            return self.commit(revision);
         }
         let local =
             || ["main", "master"].into_iter().find_map(|it| self.branch(&format!("heads/{it}")));

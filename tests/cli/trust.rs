@@ -166,3 +166,18 @@ fn a_removal_is_annotated_where_the_text_used_to_be() {
     let out = repo.write(TEST_PATH, STRONG).run(&["verify", "--format=github"]).stdout;
     assert!(out.starts_with(&format!("::error file={TEST_PATH},line=5,endLine=5,")), "{out}");
 }
+
+#[test]
+fn a_tag_stands_in_for_neither_the_candidate_nor_a_step_from_the_base() {
+    let repo = shop(&[]);
+    repo.commit_files(&[(TEST_PATH, WEAK)]);
+    repo.git(&["tag", "change", "refs/heads/main"]);
+    repo.git(&["tag", "main", "HEAD"]);
+    for (base, head) in [("main", "change"), ("main~0", "HEAD"), ("change^", "change^{commit}")] {
+        assert_eq!(
+            repo.verify(&["--base", base, "--head", head]).findings(),
+            HELD,
+            "{base} {head}"
+        );
+    }
+}
