@@ -13,6 +13,7 @@ pub mod finding;
 #[cfg(feature = "github")]
 pub mod github;
 pub mod hook;
+pub mod input;
 pub mod inventory;
 pub mod judge;
 pub mod policy;

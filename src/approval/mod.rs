@@ -9,9 +9,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use jiff::civil::Date;
 
+use crate::input::read_text;
 use crate::policy::{Approval, ApprovalMethod};
 use crate::report::Report;
-use crate::snapshot::decode;
 use command::{Command, Written};
 
 /// What the policy gives up by letting authors approve.
@@ -69,8 +69,7 @@ impl Approvals {
     /// Reads what `unweaken approve` printed.
     pub fn add_file(&mut self, file: &Path, allowed: &str, today: Date) -> Result<()> {
         let name = file.display();
-        let bytes = std::fs::read(file).with_context(|| format!("cannot read {name}"))?;
-        let found = command::find(&decode(&bytes));
+        let found = command::find(&read_text(file)?);
         ensure!(!found.is_empty(), "{name} holds no approval; `unweaken approve` prints one");
         for written in found {
             let written =

@@ -2,7 +2,8 @@
 
 use super::{Audit, Step};
 use crate::policy::Decided;
-use crate::report::{counted, quote, within_limit};
+use crate::report::markdown::within_limit;
+use crate::report::{counted, quote};
 
 impl Audit {
     pub fn text(&self, with_warnings: bool) -> String {

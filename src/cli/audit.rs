@@ -7,9 +7,9 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::controls::PolicyChoice;
 use super::guard;
 use super::output::{self, Output};
-use super::verify::PolicyChoice;
 use crate::audit::{Audit, Step};
 use crate::judge::judge;
 use crate::policy::Mode;

@@ -1,19 +1,18 @@
 //! `unweaken contract new`, and the option that names a contract.
 
-use std::io::{Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
+use super::controls::control_paths;
 use super::output::{complain, print};
-use super::verify::control_paths;
 use crate::contract::Contract;
 use crate::contract::draft::{Terms, draft};
+use crate::input::read_text;
 use crate::judge::Inputs;
-use crate::snapshot::{Repository, decode};
-
-const MOST_REPORT_BYTES: u64 = 256 << 20;
+use crate::snapshot::Repository;
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct Choice {
@@ -79,8 +78,7 @@ pub fn run(Command::New(options): &Command) -> Result<ExitCode> {
         max_files: options.max_files,
         max_changed_lines: options.max_changed_lines,
     };
-    let text = read(&options.report)
-        .and_then(|report| draft(&report, &root.to_string_lossy(), terms, &options.run))
+    let text = draft(&read_text(&options.report)?, &root.to_string_lossy(), terms, &options.run)
         .with_context(|| format!("cannot draft a contract from {}", options.report.display()))?;
 
     let Some(file) = &options.output else {
@@ -98,11 +96,4 @@ pub fn run(Command::New(options): &Command) -> Result<ExitCode> {
         );
     }
     print(&brief).map(|()| ExitCode::SUCCESS)
-}
-
-fn read(file: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(file)?.take(MOST_REPORT_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MOST_REPORT_BYTES, "it is larger than 256 MiB");
-    Ok(decode(&bytes))
 }

@@ -1,24 +1,24 @@
 //! `unweaken evidence verify`.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
-use serde_json::Value;
+use anyhow::{Result, bail, ensure};
 
-use super::verify::{self, Judged, PolicyChoice, Target};
+use super::controls::PolicyChoice;
+use super::target::Target;
+use super::verify::{self, Judged};
 use super::{contract, output};
 use crate::approval::OWN_APPROVAL_CAVEAT;
+use crate::evidence::compare::differences;
 use crate::evidence::predicate::Predicate;
 use crate::evidence::remote;
 use crate::evidence::signer::Trust;
 use crate::evidence::statement::{Digests, Statement};
+use crate::input::read_text;
 use crate::policy::{Mode, Profile};
 use crate::report::{Verdict, quote};
-use crate::snapshot::{Repository, decode};
-
-const MAX_BUNDLE_BYTES: u64 = 256 << 20;
+use crate::snapshot::Repository;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -61,7 +61,7 @@ pub struct Options {
 }
 
 pub fn run(Command::Verify(options): Command) -> Result<ExitCode> {
-    let statement = options.trust.open(&read(&options.file)?)?;
+    let statement = options.trust.open(&read_text(&options.file)?)?;
     options.check_subject(&statement)?;
     let signed = statement.predicate;
     if options.reproduce {
@@ -82,15 +82,6 @@ pub fn run(Command::Verify(options): Command) -> Result<ExitCode> {
     Ok(signed.verdict.into())
 }
 
-fn read(file: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    std::fs::File::open(file)
-        .and_then(|open| open.take(MAX_BUNDLE_BYTES).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {}", file.display()))?;
-    ensure!((bytes.len() as u64) < MAX_BUNDLE_BYTES, "{} is over 256 MiB", file.display());
-    Ok(decode(&bytes))
-}
-
 fn same(what: &str, signed: &Option<String>, expected: Option<String>, hint: &str) -> Result<()> {
     let show = |value: &Option<String>| value.clone().unwrap_or_else(|| "none".to_owned());
     ensure!(
@@ -109,7 +100,7 @@ impl Options {
             bail!("the bundle is genuine, and records a run that stopped: {reason}");
         }
         let repo = Repository::discover(&self.repo)?;
-        let (base, head) = (repo.base(Some(&self.base))?, repo.commit(&self.head)?);
+        let (base, head) = (repo.commit(&self.base)?, repo.commit(&self.head)?);
         let name = self.repository.as_ref().map(|it| it.to_lowercase()).or(remote::name(&repo));
         same("repository", &signed.repository, name, "; in a fork or mirror, pass --repository")?;
         same("head", &signed.head, Some(head.to_string()), "")?;
@@ -149,9 +140,7 @@ impl Options {
             }
         })?;
         let again = Predicate::of_run(&repo, &snapshot, &inputs, &report)?;
-        let (signed_fields, fields) = (comparable(signed)?, comparable(&again)?);
-        let differing = JUDGEMENT.iter().filter(|field| signed_fields[field] != fields[field]);
-        let differing: Vec<_> = differing.copied().collect();
+        let differing = differences(signed, &again)?;
         let hint = match signed.verifier_version == again.verifier_version {
             true if signed.contract_sha256.is_some() => {
                 "; --contract and --proof name the files that the run had".to_owned()
@@ -166,31 +155,6 @@ impl Options {
         );
         Ok(())
     }
-}
-
-/// The fields that judging determines.
-const JUDGEMENT: [&str; 15] = [
-    "verdict",
-    "auditVerdict",
-    "mode",
-    "profile",
-    "snapshot",
-    "authorMayApprove",
-    "contractSha256",
-    "proofSha256",
-    "taskSha256",
-    "blobs",
-    "transcripts",
-    "findings",
-    "exceptions",
-    "approvals",
-    "degraded",
-];
-
-fn comparable(predicate: &Predicate) -> Result<Value> {
-    let mut predicate = predicate.clone();
-    predicate.withhold_prose();
-    Ok(serde_json::to_value(predicate)?)
 }
 
 fn describe(signed: &Predicate, reproduced: bool) -> String {

@@ -7,9 +7,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use gix::ObjectId;
 
+use super::controls::PolicyChoice;
 use super::guard;
 use super::output::{self, complain};
-use super::verify::PolicyChoice;
 use crate::judge::judge;
 use crate::report::{Format, Verdict, quote};
 use crate::snapshot::{Candidate, Repository, Snapshot, Unrelated};

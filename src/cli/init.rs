@@ -10,6 +10,7 @@ use super::{audit, git_hook};
 use crate::approval::{Scope, signers};
 use crate::evidence::remote;
 use crate::hook::{self, Host};
+use crate::input::read_text;
 use crate::report::quote;
 use crate::setup::{self, ENVIRONMENT, PLACEHOLDER_ACTION, WORKFLOW_PATH, Workflow, codeowners};
 use crate::snapshot::{Repository, decode};
@@ -97,8 +98,7 @@ fn write_in_folder(file: &Path, content: &[u8]) -> Result<()> {
 }
 
 fn signer_line(key: &Path, owner: Option<&str>) -> Result<String> {
-    let bytes = std::fs::read(key).with_context(|| format!("cannot read {}", key.display()))?;
-    let public = ssh_key::PublicKey::from_openssh(decode(&bytes).trim()).ok();
+    let public = ssh_key::PublicKey::from_openssh(read_text(key)?.trim()).ok();
     let public = public.with_context(|| format!("{} is not a public SSH key", key.display()))?;
     let name = owner.map_or("maintainer", |owner| owner.trim_start_matches('@'));
     let namespaces = [Scope::Findings, Scope::Policy].map(Scope::namespace).join(",");

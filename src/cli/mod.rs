@@ -3,6 +3,7 @@
 mod approve;
 mod audit;
 mod contract;
+mod controls;
 mod doctor;
 mod evidence;
 pub mod git_hook;
@@ -19,6 +20,8 @@ mod prove;
 pub mod replay;
 mod rules;
 mod signing;
+mod spinner;
+mod target;
 pub mod verify;
 
 use std::path::PathBuf;

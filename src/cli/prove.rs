@@ -1,21 +1,20 @@
 //! `unweaken prove`.
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use indicatif::{ProgressBar, ProgressStyle};
 
-use super::output::{Output, complain, write_file};
-use super::verify::{PolicyChoice, Target};
+use super::controls::PolicyChoice;
+use super::output::{Output, write_file};
+use super::spinner::Spinner;
+use super::target::Target;
 use super::{contract, guard};
 use crate::contract::STANDING;
 use crate::judge::judge;
-use crate::proof::record::{Run, Stage};
-use crate::proof::{Progress, Prover};
-use crate::report::{Report, quote};
+use crate::proof::Prover;
+use crate::report::Report;
 
 const JUDGING_LIMIT: Duration = Duration::from_secs(guard::DEFAULT_SECONDS);
 
@@ -64,35 +63,5 @@ impl Options {
         }
         inputs.proof = Some(proof);
         guard::run(Some(JUDGING_LIMIT), move || judge(&snapshot, &inputs))
-    }
-}
-
-/// One line on standard error for each run: live on a terminal, and in two parts in a log.
-#[derive(Default)]
-struct Spinner(std::cell::RefCell<Option<ProgressBar>>);
-
-fn title(check: &str, stage: Stage) -> String {
-    quote::line(&format!("[{}/4] {check}: {}", stage as u8 + 1, stage.describe()))
-}
-
-impl Progress for Spinner {
-    fn start(&self, check: &str, stage: Stage) {
-        if !std::io::stderr().is_terminal() {
-            return complain(&title(check, stage));
-        }
-        let style = ProgressStyle::with_template("{spinner} {wide_msg} {elapsed}");
-        let bar = ProgressBar::new_spinner().with_finish(indicatif::ProgressFinish::AndClear);
-        let bar = bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
-        bar.set_message(title(check, stage));
-        bar.enable_steady_tick(Duration::from_millis(120));
-        self.0.replace(Some(bar));
-    }
-
-    fn end(&self, run: &Run) {
-        if let Some(bar) = self.0.take() {
-            bar.finish_and_clear();
-            complain(&title(&run.check, run.stage));
-        }
-        complain(&format!("      {} in {:.1} s", run.result, run.milliseconds as f64 / 1000.0));
     }
 }

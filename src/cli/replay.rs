@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::controls::control_paths;
 use super::guard;
 use super::output::Output;
-use super::verify::control_paths;
 use crate::judge::Inputs;
 use crate::policy::{self, Grounds, Policy};
 use crate::report::Report;

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::output::write_file;
-use super::verify::{Judged, Target};
+use super::target::Target;
+use super::verify::Judged;
 use crate::evidence::predicate::Predicate;
 use crate::evidence::remote;
 use crate::evidence::signer::{self, KEY_VARIABLE, Services, Signer};

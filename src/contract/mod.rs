@@ -8,9 +8,10 @@ use std::path::{Component, Path};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::input::read_text;
 use crate::policy::{Origin, Version, committed, parse_toml};
 use crate::sandbox::{Capabilities, ReportSource};
-use crate::snapshot::{Side, decode};
+use crate::snapshot::Side;
 
 /// The contract that applies to every change, unless the operator passes another.
 pub const STANDING: &str = ".unweaken/contract.toml";
@@ -73,10 +74,7 @@ pub enum ReportFormat {
 
 impl Contract {
     pub fn from_file(file: &Path) -> Result<Self> {
-        let bytes = std::fs::read(file);
-        let bytes =
-            bytes.with_context(|| format!("cannot read the contract {}", file.display()))?;
-        Self::parse(&file.display().to_string(), &decode(&bytes))
+        Self::parse(&file.display().to_string(), &read_text(file)?)
     }
 
     /// The standing contract of a trusted commit.

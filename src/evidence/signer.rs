@@ -8,7 +8,7 @@ use super::bundle::{self, Unverified};
 use super::keys::{PrivateKey, PublicKey};
 use super::remote;
 use super::statement::Statement;
-use crate::snapshot::decode;
+use crate::input::read_text;
 
 #[cfg(feature = "keyless")]
 use super::keyless;
@@ -49,8 +49,7 @@ pub enum Signer {
 fn read(file: &Path) -> Result<String> {
     // The message would quote it, and a key passed in place of its file's name is a secret.
     ensure!(!file.to_string_lossy().contains("-----"), "--key takes a file, not the key's text");
-    let bytes = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
-    Ok(decode(&bytes))
+    read_text(file)
 }
 
 impl Signer {

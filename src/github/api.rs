@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use http::{HeaderMap, Method, StatusCode};
+use http::{Method, StatusCode};
 use http_body_util::{BodyExt, Limited};
 use octocrab::Octocrab;
 use octocrab::service::middleware::retry::RetryConfig;
@@ -12,6 +12,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
+
+use super::reply::Reply;
 
 const ATTEMPTS: u32 = 4;
 const TIMEOUT: Duration = Duration::from_secs(120);
@@ -55,51 +57,6 @@ pub fn found<T>(result: Result<T>) -> Result<Option<T>> {
 pub fn escape(text: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
     utf8_percent_encode(text, RESERVED).to_string()
-}
-
-struct Reply {
-    status: StatusCode,
-    headers: HeaderMap,
-    body: Vec<u8>,
-}
-
-impl Reply {
-    fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok()
-    }
-
-    fn json<T: DeserializeOwned>(&self) -> Result<T> {
-        // serde's own message can quote the reply, which can hold a token.
-        serde_json::from_slice(&self.body).map_err(|_| anyhow!("GitHub's reply is malformed"))
-    }
-
-    fn message(&self) -> String {
-        let body = self.json::<Value>().unwrap_or_default();
-        let message = body["message"].as_str().or(body["errors"][0]["message"].as_str());
-        message.unwrap_or("no reason given").to_owned()
-    }
-
-    /// How long GitHub asks us to wait, if this reply is a rate limit. GraphQL says so with a 200.
-    fn rate_limit(&self, attempt: u32) -> Option<Duration> {
-        let seconds = |name| self.header(name)?.parse::<u64>().ok();
-        let says_so = || self.message().to_lowercase().contains("rate limit");
-        let exhausted = seconds("x-ratelimit-remaining") == Some(0);
-        let limited = match self.status.as_u16() {
-            429 => true,
-            403 => exhausted || seconds("retry-after").is_some() || says_so(),
-            200 => self.body.starts_with(br#"{"errors""#) && says_so(),
-            _ => false,
-        };
-        let now = jiff::Timestamp::now().as_second().unsigned_abs();
-        let reset = seconds("x-ratelimit-reset").filter(|_| exhausted);
-        let wait = seconds("retry-after").or(reset.map(|reset| reset.saturating_sub(now).max(1)));
-        limited.then(|| Duration::from_secs(wait.unwrap_or(60 << attempt)))
-    }
-
-    fn next_page(&self) -> Option<&str> {
-        let link = self.header("link")?.split('<').find(|link| link.contains(r#"rel="next""#))?;
-        Some(link.split_once('>')?.0)
-    }
 }
 
 impl Api {

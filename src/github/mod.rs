@@ -9,5 +9,6 @@ pub mod comment;
 pub mod conversation;
 pub mod event;
 pub mod fetch;
+mod reply;
 pub mod scanning;
 pub mod wake;

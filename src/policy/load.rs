@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use gix::ObjectId;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -10,7 +10,8 @@ use serde::de::DeserializeOwned;
 use super::{Bands, Policy, ProtectedPaths};
 use crate::config::custom::CustomSetting;
 use crate::evidence::sha256;
-use crate::snapshot::{Repository, Side, decode};
+use crate::input::read_text;
+use crate::snapshot::{Repository, Side};
 
 pub const FOLDER: &str = ".unweaken";
 const POLICY: &str = ".unweaken/policy.toml";
@@ -52,17 +53,13 @@ impl Policy {
 
     /// The policy in `file`, with the `protected-paths` beside it, or else that of `base`.
     pub fn from_file(file: &Path, base: Option<&Side>) -> Result<Self> {
-        let read = |file: &Path| {
-            let bytes = std::fs::read(file);
-            bytes.map(|it| decode(&it)).with_context(|| format!("cannot read {}", file.display()))
-        };
         let beside = Self::protected_paths_beside(file);
         let protected = match base {
-            _ if beside.exists() => Some(read(&beside)?),
+            _ if beside.exists() => Some(read_text(&beside)?),
             Some(base) => committed(base, PROTECTED_PATHS)?,
             None => None,
         };
-        Self::parse(&file.display().to_string(), &read(file)?, &protected.unwrap_or_default())
+        Self::parse(&file.display().to_string(), &read_text(file)?, &protected.unwrap_or_default())
     }
 
     pub fn protected_paths_beside(file: &Path) -> std::path::PathBuf {

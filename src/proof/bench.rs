@@ -92,10 +92,16 @@ impl Bench<'_> {
 
     /// The stop for a check that does not work even on the base.
     pub fn does_not_run(&self, why: &str) -> anyhow::Error {
+        let program = self.check.run.first().filter(|program| !program.contains('/'));
+        let homes = program.map(|it| self.sandbox.ungranted_homes(it)).unwrap_or_default();
+        let hint = match homes.is_empty() {
+            true => String::new(),
+            false => format!(" (its program needs {homes:?} in `read`)"),
+        };
         self.sandbox.probe().err().unwrap_or_else(|| {
             anyhow::anyhow!(
                 "it does not work on the base, where only what `[capabilities]` grants is \
-                 present: {why}"
+                 present{hint}: {why}"
             )
         })
     }

@@ -1,16 +1,16 @@
 //! The result of `prove`, as it is stored and as `verify --proof` reads it.
 
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::contract::Contract;
+use crate::input::read_text_within;
 use crate::snapshot::{Change, Snapshot};
 
 const SCHEMA: &str = "unweaken/proof/v1";
-const MOST_BYTES: u64 = 16 << 20;
+const MOST_MEBIBYTES: u64 = 16;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Proof {
@@ -143,20 +143,15 @@ impl Proof {
 
     /// None where there is no such file.
     pub fn from_file(file: &Path) -> Result<Option<Self>> {
-        let read = || -> Result<_> {
-            let mut bytes = Vec::new();
-            match std::fs::File::open(file) {
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
-                opened => opened?.take(MOST_BYTES + 1).read_to_end(&mut bytes)?,
-            };
-            Self::parse(&bytes).map(Some)
-        };
-        read().with_context(|| format!("cannot read the proof result {}", file.display()))
+        if !file.exists() {
+            return Ok(None);
+        }
+        let proof = Self::parse(&read_text_within(file, MOST_MEBIBYTES)?);
+        proof.map(Some).with_context(|| format!("cannot read the proof result {}", file.display()))
     }
 
-    pub fn parse(bytes: &[u8]) -> Result<Self> {
-        ensure!(bytes.len() as u64 <= MOST_BYTES, "it is larger than 16 MiB");
-        let value: serde_json::Value = serde_json::from_str(&crate::snapshot::decode(bytes))?;
+    fn parse(text: &str) -> Result<Self> {
+        let value: serde_json::Value = serde_json::from_str(text)?;
         ensure!(value["schema"] == SCHEMA, "it is not {SCHEMA}, which `prove --result` writes");
         Ok(serde_json::from_value(value)?)
     }

@@ -21,7 +21,6 @@ use crate::policy::{Decided, Decision, Grounds, Mode, Origin, Policy, Profile};
 use crate::snapshot::{Candidate, Snapshot};
 
 pub use json::to_json;
-pub use markdown::within_limit;
 pub use proof::ProofSummary;
 pub use transcript::TranscriptSummary;
 

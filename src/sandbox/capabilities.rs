@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
-use serde::{Deserialize, Serialize};
-
-use super::Tier;
+use anyhow::{Result, ensure};
+use serde::Deserialize;
 
 /// A contract's `[capabilities]`. Access that is omitted is denied.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -31,7 +29,7 @@ pub struct Capabilities {
 }
 
 /// The policy's `[sandbox]`. A limit that is omitted does not apply.
-#[derive(Debug, Clone, Default, Deserialize, Serialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
     /// The tier for a contract that names none, and the lowest that one may name.
@@ -50,74 +48,6 @@ pub struct Limits {
     pub output_mb: Option<NonZeroU32>,
 }
 
-/// What one run may use.
-#[derive(Debug, Clone, Copy, Deserialize, Serialize)]
-pub struct Budgets {
-    pub seconds: u32,
-    pub cpu_seconds: u32,
-    pub memory_mb: u32,
-    pub processes: u32,
-    pub disk_mb: u32,
-    pub output_mb: u32,
-}
-
-/// The operator's machine, as far as grants depend on it.
-#[derive(Debug, Clone, Default)]
-pub struct Host {
-    /// Relative grants start here. It may hold the candidate, so no runner is taken from it.
-    pub work_tree: Option<PathBuf>,
-    /// Files and folders that no grant exposes: the git directory, the policy, the contract.
-    pub private: Vec<PathBuf>,
-}
-
-/// Capabilities that the policy allows, with every host path resolved.
-#[derive(Debug, Clone)]
-pub struct Grants {
-    pub tier: Tier,
-    pub runner_pins: Vec<String>,
-    pub paths: Vec<GrantedPath>,
-    pub env: BTreeMap<String, String>,
-    pub network: bool,
-    pub budgets: Budgets,
-}
-
-#[derive(Debug, Clone)]
-pub struct GrantedPath {
-    /// The real path on the host.
-    pub source: PathBuf,
-    /// Where it appears in the sandbox.
-    pub target: PathBuf,
-    pub writable: bool,
-}
-
-impl Grants {
-    /// Fails where the request goes beyond a limit: nothing is quietly reduced.
-    pub fn new(asked: &Capabilities, limits: &Limits, host: &Host) -> Result<Self> {
-        let tier = asked.tier.or(limits.tier).unwrap_or(Tier::Gvisor.number());
-        if let Some(lowest) = limits.tier.filter(|lowest| tier < *lowest) {
-            bail!("the contract asks for tier {tier}, but the policy's limit is tier {lowest}");
-        }
-        ensure!(
-            !asked.network || limits.network != Some(false),
-            "the contract asks for the network, which is beyond the policy's limit"
-        );
-        for name in asked.env.keys() {
-            ensure!(
-                limits.env.as_ref().is_none_or(|allowed| allowed.contains(name)),
-                "the contract sets {name}, which is beyond the policy's limit on `env`"
-            );
-        }
-        Ok(Self {
-            tier: Tier::numbered(tier)?,
-            runner_pins: asked.runner_sha256.iter().chain(&limits.runner_sha256).cloned().collect(),
-            paths: granted_paths(asked, limits, host)?,
-            env: asked.env.clone(),
-            network: asked.network,
-            budgets: budgets(asked, limits)?,
-        })
-    }
-}
-
 impl Limits {
     pub fn allow_program(&self, program: &str) -> Result<()> {
         ensure!(
@@ -125,91 +55,5 @@ impl Limits {
             "the contract runs {program}, which is beyond the policy's limit on `programs`"
         );
         Ok(())
-    }
-}
-
-fn budgets(asked: &Capabilities, limits: &Limits) -> Result<Budgets> {
-    let choose = |key: &str, asked: Option<NonZeroU32>, limit: Option<NonZeroU32>, usual: u32| {
-        let limit = limit.map_or(u32::MAX, NonZeroU32::get);
-        let chosen = asked.map_or(usual.min(limit), NonZeroU32::get);
-        ensure!(
-            chosen <= limit,
-            "the contract asks for {key} = {chosen}, but the policy's limit is {limit}"
-        );
-        Ok(chosen)
-    };
-    let seconds = choose("seconds", asked.seconds, limits.seconds, 300)?;
-    let eight_cores = seconds.saturating_mul(8);
-    Ok(Budgets {
-        seconds,
-        cpu_seconds: choose("cpu_seconds", asked.cpu_seconds, limits.cpu_seconds, eight_cores)?,
-        memory_mb: choose("memory_mb", asked.memory_mb, limits.memory_mb, 4096)?,
-        processes: choose("processes", asked.processes, limits.processes, 256)?,
-        disk_mb: choose("disk_mb", asked.disk_mb, limits.disk_mb, 8192)?,
-        output_mb: choose("output_mb", asked.output_mb, limits.output_mb, 64)?,
-    })
-}
-
-fn granted_paths(asked: &Capabilities, limits: &Limits, host: &Host) -> Result<Vec<GrantedPath>> {
-    let read = asked.read.iter().map(|path| (path, None, false));
-    let write = asked.write.iter().map(|path| (path, None, true));
-    let mount = asked.mount.iter().map(|(inside, path)| (path, Some(inside), false));
-    let mut granted = Vec::new();
-    for (path, inside, writable) in read.chain(write).chain(mount) {
-        let named = host.locate(path)?;
-        let source = host.resolve(&named)?;
-        let (key, roots) = if writable { ("write", &limits.write) } else { ("read", &limits.read) };
-        let covers = |root: &PathBuf| {
-            let root = host.locate(root).and_then(|root| host.resolve(&root));
-            root.is_ok_and(|root| source.starts_with(root))
-        };
-        ensure!(
-            roots.as_ref().is_none_or(|roots| roots.iter().any(covers)),
-            "the contract grants {}, which is beyond the policy's limit on `{key}`",
-            path.display()
-        );
-        if let Some(inside) = inside {
-            let target = Path::new(super::TREE).join(inside);
-            granted.push(GrantedPath { source, target, writable });
-            continue;
-        }
-        // Programs remember either spelling of a path that goes through a link.
-        granted.push(GrantedPath { source: source.clone(), target: named, writable });
-        granted.push(GrantedPath { target: source.clone(), source, writable });
-    }
-    Ok(granted)
-}
-
-impl Host {
-    /// The absolute spelling of a path from a contract or policy.
-    fn locate(&self, path: &Path) -> Result<PathBuf> {
-        ensure!(
-            !path.components().any(|part| part == std::path::Component::ParentDir),
-            "cannot grant {}: write the path without `..`",
-            path.display()
-        );
-        let (start, rest) = match path.strip_prefix("~") {
-            Ok(rest) => (std::env::home_dir(), rest),
-            Err(_) if path.is_absolute() => return Ok(path.components().collect()),
-            Err(_) => (self.work_tree.clone(), path),
-        };
-        match start {
-            Some(start) => Ok(start.join(rest).components().collect()),
-            None => bail!("cannot grant {} here: give an absolute path", path.display()),
-        }
-    }
-
-    fn resolve(&self, path: &Path) -> Result<PathBuf> {
-        let real = match path.canonicalize() {
-            Ok(real) => real,
-            Err(error) => bail!("cannot grant {}: {error}", path.display()),
-        };
-        // The candidate can put a link anywhere in the work tree.
-        ensure!(
-            real == path || !self.work_tree.as_ref().is_some_and(|root| path.starts_with(root)),
-            "cannot grant {}: it goes through a link in the work tree; grant the real path",
-            path.display()
-        );
-        Ok(real)
     }
 }

@@ -1,6 +1,8 @@
 //! Runs a candidate's code with only the capabilities that a contract grants.
 
 mod capabilities;
+mod grants;
+mod host;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
 mod platform;
@@ -8,7 +10,9 @@ mod tier;
 
 use std::time::Duration;
 
-pub use capabilities::{Budgets, Capabilities, GrantedPath, Grants, Host, Limits};
+pub use capabilities::{Capabilities, Limits};
+pub use grants::{Budgets, GrantedPath, Grants};
+pub use host::Host;
 pub use platform::{Sandbox, serve};
 pub use tier::Tier;
 

@@ -1,6 +1,6 @@
 //! Both runners need Linux. Elsewhere, asking for a sandbox is an error.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
@@ -18,6 +18,10 @@ impl Sandbox {
     }
 
     pub fn run(&self, _: &Request, _: &dyn Fn(&Path) -> Result<()>) -> Result<Finished> {
+        match *self {}
+    }
+
+    pub fn ungranted_homes(&self, _: &str) -> Vec<PathBuf> {
         match *self {}
     }
 

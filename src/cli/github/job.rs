@@ -3,10 +3,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use crate::cli::verify::{self, PolicyChoice, Target};
+use crate::cli::controls::PolicyChoice;
+use crate::cli::target::Target;
+use crate::cli::verify;
 use crate::github::api::{Api, escape};
 use crate::github::event::{Candidate, Origin, Run, optional_variable, variable};
 use crate::github::fetch::{Fetched, Mirror};
@@ -80,6 +82,11 @@ impl Job {
             protected: bool,
         }
         let default = &self.run.repository.default_branch;
+        // GitHub ignores case in the name of a status, so such a check could pass for the other.
+        ensure!(
+            base == default || base.to_lowercase() != default.to_lowercase(),
+            "the base branch {base} differs from {default} only in case; rename it"
+        );
         let path = self.run.path(&format!("/branches/{}", escape(base)));
         Ok(if base == default || self.api.get::<Branch>(&path)?.protected { base } else { default })
     }

@@ -1,9 +1,11 @@
 //! Keeps private files out of reach of a grant that happens to contain them.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
+use super::keys::private_keys;
 use crate::sandbox::{GrantedPath, Host};
 
 /// Kernel interfaces, service sockets, and the sandbox's own folder.
@@ -46,6 +48,7 @@ pub fn masks(granted: &[GrantedPath], host: &Host) -> Result<Vec<Mask>> {
     let mixed: Vec<&PathBuf> = home.iter().chain(&temporary).chain(&host.work_tree).collect();
 
     let mut masks: Vec<Mask> = Vec::new();
+    let mut searched = BTreeMap::new();
     for grant in granted {
         let shown = grant.source.display();
         let mut closed = private.iter().map(PathBuf::as_path);
@@ -60,6 +63,11 @@ pub fn masks(granted: &[GrantedPath], host: &Host) -> Result<Vec<Mask>> {
             "cannot grant {shown}: name the folders that the checks need instead"
         );
         let mut hidden: Vec<&PathBuf> = private.iter().chain(mixed.iter().copied()).collect();
+        let keys = searched.entry(&grant.source).or_insert_with(|| private_keys(&grant.source));
+        let is_covered =
+            |key: &PathBuf, by: &PathBuf| by.starts_with(&grant.source) && key.starts_with(by);
+        let bare = keys.iter().filter(|key| !hidden.iter().any(|by| is_covered(key, by)));
+        hidden.extend(Vec::from_iter(bare));
         hidden.sort();
         for path in hidden {
             let Ok(rest) = path.strip_prefix(&grant.source) else { continue };

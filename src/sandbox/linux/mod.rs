@@ -3,12 +3,15 @@
 mod bubblewrap;
 mod exposure;
 mod gvisor;
+mod keys;
 mod layout;
+mod meter;
 mod runner;
 mod scratch;
 mod usage;
 mod warden;
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -34,17 +37,18 @@ struct Invocation {
     pub network: bool,
 }
 
-#[derive(Debug, Clone)]
 pub struct Sandbox {
     grants: Grants,
     masks: Vec<Mask>,
     runner: Runner,
+    /// The last run's, which removes its tree while the next run goes on.
+    leaving: Cell<Option<Warden>>,
 }
 
 impl Sandbox {
     pub fn new(grants: Grants, host: &Host) -> Result<Self> {
         let masks = exposure::masks(&grants.paths, host)?;
-        Ok(Self { runner: Runner::find(&grants, host)?, grants, masks })
+        Ok(Self { runner: Runner::find(&grants, host)?, grants, masks, leaving: Cell::default() })
     }
 
     pub fn runner_version(&self) -> &str {
@@ -78,6 +82,8 @@ impl Sandbox {
                 scratch::read_reports(&folder.join("tree"), Path::new(path), most)?
             }
         };
+        warden.dismiss();
+        self.leaving.set(Some(warden));
         Ok(Finished { status, reports, output, took })
     }
 
@@ -88,7 +94,8 @@ impl Sandbox {
             .filter(|path| path.exists() && !path.is_symlink())
             .map(|path| GrantedPath { source: path.clone(), target: path, writable: false });
         let grants = Grants { paths: paths.collect(), env: BTreeMap::new(), ..self.grants.clone() };
-        let plain = Self { grants, masks: Vec::new(), runner: self.runner.clone() };
+        let runner = self.runner.clone();
+        let plain = Self { grants, masks: Vec::new(), runner, leaving: Cell::default() };
         let request = Request { words: &["true".into()], folder: "", report: ReportSource::Stdout };
         let finished = plain.run(&request, &|_| Ok(())).context("cannot try the sandbox")?;
         let tier = self.grants.tier;
@@ -101,6 +108,24 @@ impl Sandbox {
             tier.how_to_get()
         );
         Ok(())
+    }
+
+    /// The installations that `program` comes from on the operator's path, and that no grant shows.
+    pub fn ungranted_homes(&self, program: &str) -> Vec<PathBuf> {
+        let granted = self.grants.paths.iter().map(|grant| &grant.source);
+        let toolchains = granted.clone().filter(|path| *path != Path::new("/usr"));
+        let operators = std::env::var_os("PATH").unwrap_or_default();
+        let folders = toolchains.map(|it| it.join("bin")).chain(std::env::split_paths(&operators));
+        let found = folders.map(|folder| folder.join(program)).find(|path| path.is_file());
+        // A virtual environment's interpreter is a link into another installation.
+        let spellings =
+            found.iter().flat_map(|path| [Some(path.clone()), path.canonicalize().ok()]);
+        let mut homes: Vec<_> = spellings
+            .filter_map(|path| Some(path?.parent()?.canonicalize().ok()?.parent()?.to_owned()))
+            .filter(|home| !granted.clone().any(|grant| home.starts_with(grant)))
+            .collect();
+        homes.dedup();
+        homes
     }
 
     fn job(&self, request: &Request, folder: &Path) -> Result<Job> {

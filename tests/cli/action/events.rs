@@ -33,6 +33,29 @@ fn a_stacked_pull_request_has_its_own_base_and_the_default_branchs_policy() {
 }
 
 #[test]
+fn a_later_run_against_another_base_does_not_keep_a_withdrawn_approval_alive() {
+    let site = Site::held(&[]);
+    site.check(1).expect(3, "review");
+    let command = command_in(&site.report()).to_owned();
+    site.comment("reviewer", &command).expect(0, "pass");
+    site.repo.git(&["branch", "decoy"]);
+    site.open(2, "author", "decoy");
+    site.check(2).expect(0, "pass");
+
+    site.github.state().remarks.retain(|remark| remark["user"]["login"] != "reviewer");
+    let jobs = site.comment_event(&command);
+    let results = Vec::from_iter(jobs.iter().map(|(name, job)| (name.as_str(), job.code)));
+    assert_eq!(results, [("unweaken (refs/heads/decoy)", 0), ("unweaken (refs/heads/main)", 3)]);
+}
+
+#[test]
+fn a_base_that_is_the_default_branch_but_for_case_never_passes() {
+    let site = Site::held(&[]);
+    site.open(1, "author", "MAIN");
+    assert!(site.check(1).expect(2, "error").log.contains("only in case"));
+}
+
+#[test]
 fn a_base_that_moved_on_is_fetched_without_its_old_files() {
     let site = Site::held(&[("notes.txt", "first\n")]);
     site.repo.git(&["switch", "--quiet", "main"]);

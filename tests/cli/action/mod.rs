@@ -159,7 +159,10 @@ impl Site {
         let run = json!({"id": id, "event": event, "head_sha": head.as_str().unwrap_or("main"), "status": "completed"});
         self.github.state().runs.push(run);
         self.events.borrow_mut().push((event.to_owned(), payload));
-        self.run_workflow(id)
+        let jobs = self.run_workflow(id);
+        self.github.state().runs[id]["jobs"] =
+            jobs.iter().map(|(name, _)| json!({"name": name})).collect();
+        jobs
     }
 
     /// Runs the default branch's workflow. Only its steps that use the Action are run.

@@ -151,6 +151,10 @@ impl State {
                 let runs = self.runs.iter().rev().filter(|run| run["head_sha"] == head);
                 page(request, Some("workflow_runs"), runs.cloned().collect())
             }
+            ("GET", ["actions", "runs", run, "jobs"]) => {
+                let jobs = self.runs[id(run) as usize]["jobs"].as_array().unwrap();
+                page(request, Some("jobs"), jobs.clone())
+            }
             ("POST", ["actions", "runs", run, "rerun"]) => {
                 self.reruns.push(id(run));
                 Response::new(201, "")

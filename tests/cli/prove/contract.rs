@@ -100,7 +100,7 @@ fn a_bad_contract_is_an_error_that_names_the_cause() {
     ] {
         verify(&repo, &terms).expect_stop(cause);
     }
-    repo.verify(&["--contract", "absent.toml"]).expect_stop("cannot read the contract");
+    repo.verify(&["--contract", "absent.toml"]).expect_stop("cannot read absent.toml");
     repo.run(&["prove"]).expect_stop("there is no contract");
 }
 

@@ -106,6 +106,40 @@ fn a_granted_cache_does_not_show_the_token_beside_it() {
 }
 
 #[test]
+fn a_granted_folder_does_not_show_the_keys_in_it() {
+    let repo = shop(&[]);
+    let tools = folder_with_file(&repo, "tools");
+    let keys = folder_with_file(&repo, "tools/keys");
+    for name in ["signing.pem", "signing.2027"] {
+        repo.run(&["keygen", &format!("{keys}/{name}")]).expect_code(0);
+    }
+    let ssh = ["-q", "-t", "ed25519", "-N", "", "-f", "../tools/approver"];
+    Run::of(command("ssh-keygen", repo.path()).args(ssh)).expect_code(0);
+    let sample = repo.beside("tools/sample.pem", repo.read("../tools/keys/signing.pem"));
+    std::fs::set_permissions(sample, PermissionsExt::from_mode(0o644)).unwrap();
+    for tier in TIERS {
+        let grants = format!("read = ['/usr', '{tools}']\nmount = {{ mounted = '{tools}' }}");
+        let claims = [
+            &*format!("test -s {keys}/signing.pem.pub -a -s {tools}/sample.pem"),
+            &format!("! grep -r PRIVATE {keys} {tools}/approver mounted/keys"),
+        ];
+        expect_all(&repo, tier, &grants, &claims);
+    }
+    run_script(&repo, 1, &format!("write = ['{tools}']"), "true").expect_stop("it holds");
+}
+
+#[test]
+fn a_program_from_outside_the_grants_is_named_with_the_folder_to_grant() {
+    let repo = shop(&[]);
+    let toolchain = folder_with_file(&repo, "toolchain");
+    let bin = folder_with_file(&repo, "toolchain/bin");
+    let contract = repo.beside("contract.toml", CONTRACT.replace("\"sh\"", "\"file\""));
+    let mut prove = command(BINARY, repo.path());
+    prove.args(["prove", "--contract", &contract]).env("PATH", format!("{bin}:/usr/bin"));
+    Run::of(&mut prove).expect_stop(&format!("needs [\"{toolchain}\"] in `read`"));
+}
+
+#[test]
 fn only_granted_variables_are_set() {
     for tier in TIERS {
         let claims =

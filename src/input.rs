@@ -1,0 +1,24 @@
+//! Reads a file that the operator names.
+
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::snapshot::decode;
+
+const MOST_MEBIBYTES: u64 = 256;
+
+pub fn read_text(file: &Path) -> Result<String> {
+    read_text_within(file, MOST_MEBIBYTES)
+}
+
+pub fn read_text_within(file: &Path, mebibytes: u64) -> Result<String> {
+    let (name, most) = (file.display(), mebibytes << 20);
+    let mut bytes = Vec::new();
+    std::fs::File::open(file)
+        .and_then(|open| open.take(most + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read {name}"))?;
+    ensure!(bytes.len() as u64 <= most, "{name} is larger than {mebibytes} MiB");
+    Ok(decode(&bytes))
+}
