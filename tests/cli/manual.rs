@@ -1,8 +1,8 @@
-//! The rule list, the rule pages, completions and the man page.
+//! The rule list, the rule pages, completions, the man page and the demo.
 
 use std::collections::BTreeSet;
 
-use crate::support::{Run, project_root, text, unweaken};
+use crate::support::{BINARY, Run, command, project_root, text, unweaken};
 
 #[track_caller]
 fn run(args: &[&str]) -> Run {
@@ -47,4 +47,15 @@ fn completions_and_man_pages_know_the_options() {
     run(&["man", "--into", folder.path().to_str().unwrap()]);
     let page = std::fs::read_to_string(folder.path().join("unweaken-verify.1")).unwrap();
     assert!(page.contains("staged"));
+}
+
+#[test]
+fn the_demo_gives_the_finding_in_the_readme() {
+    let mut demo = command("bash", project_root());
+    demo.arg("scripts/demo");
+    let shown = Run::of(demo.env("UNWEAKEN", BINARY)).expect_code(0).stdout;
+    let picture = std::fs::read_to_string(project_root().join("docs/finding.svg")).unwrap();
+    for part in ["review[UW-ASSERTION-WEAKENED]", "assert total([10, 20, 5]) == 35"] {
+        assert!(shown.contains(part) && picture.contains(part), "run scripts/update-picture");
+    }
 }
