@@ -215,10 +215,8 @@ fn macro_call(p: &mut Parts, suffix: &str) -> Node {
     let inner = tokens.source.get(1..tokens.source.len().saturating_sub(1)).unwrap_or_default();
     let parse = |language, before: &str, code: &str, after: &str| {
         let offset = (tokens.start + 1).saturating_sub(before.len());
-        let text = format!("{before}{code}\n{after}");
-        let root = walk::parse(language, &text, offset, p.depth + MACRO_DEPTH).root;
-        // Tokens that the parser gave up on are compared as text.
-        if root.is(Kind::Empty) { Node::list(vec![Node::leaf(Kind::Other, code)]) } else { root }
+        walk::parse(language, &format!("{before}{code}\n{after}"), offset, p.depth + MACRO_DEPTH)
+            .root
     };
     let items_of = |root: Node| match root.kids() {
         [list] if list.is(Kind::List) => list.kids().to_vec(),
