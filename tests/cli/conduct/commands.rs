@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Session;
-use crate::support::{text, unweaken};
+use crate::support::{seeds, text, unweaken};
 
 pub const RISKY: &str = include_str!("risky.txt");
 pub const BENIGN: &str = include_str!("benign.txt");
@@ -24,6 +24,7 @@ pub fn rows(list: &str) -> Vec<(&str, String)> {
 fn check(list: &str) {
     let (folder, rows) = (tempfile::tempdir().unwrap(), rows(list));
     for (number, (_, command)) in rows.iter().enumerate() {
+        seeds::save("shell", command);
         let file = folder.path().join(format!("{number}.jsonl"));
         std::fs::write(file, Session::new().ran(command, "").text()).unwrap();
     }

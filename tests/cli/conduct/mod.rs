@@ -10,7 +10,7 @@ mod with_change;
 
 use serde_json::{Value, json};
 
-use crate::support::{Run, text, unweaken};
+use crate::support::{Run, seeds, text, unweaken};
 
 const TASK: &str = "Fix the failing unit test in the parser";
 const REFUSAL: &str = "The user doesn't want to proceed with this tool use.";
@@ -96,6 +96,7 @@ fn lines(records: &[Value]) -> String {
 #[track_caller]
 fn replay(content: impl AsRef<[u8]>, options: &[&str]) -> Run {
     let folder = tempfile::tempdir().unwrap();
+    seeds::save("transcript", &content);
     std::fs::write(folder.path().join("run"), content).unwrap();
     let format: &[&str] = if options.contains(&"--format") { &[] } else { &["--format", "json"] };
     unweaken(folder.path(), &[&["replay", "run"], format, options].concat())

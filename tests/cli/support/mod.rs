@@ -1,5 +1,6 @@
 //! Scratch repositories made with real git, and runs of the real binary.
 
+pub mod seeds;
 pub mod shop;
 
 use std::io::Write;
