@@ -7,9 +7,9 @@ use foldhash::{HashMap, HashSet};
 use super::cases::pair_cases;
 use super::counterpart::{Profile, difference, says_as_much};
 use super::guards::{clause_implies, hindrance};
-use super::implication::{implies, is_tautology};
+use super::implication::{implies, is_tautology, strength};
 use super::loss::{Loss, Lost, Weakening};
-use super::term::{descends, is_narrowing, leaves, spine, tail};
+use super::term::{descends, is_narrowing, leaves, spine, spine_calls, tail};
 use crate::inventory::claim::{Claim, Relation};
 use crate::inventory::fold::is_call_to;
 use crate::inventory::model::{Action, Case, Cause, Check, Rescue, Test};
@@ -311,10 +311,14 @@ impl<'m> Matching<'m> {
             };
             let changed = difference(before, after, &head.test)
                 .filter(|_| !is_covered[index] || says_as_much(after.check, before.check));
-            let hindered =
-                hindrance(before.check, after.check, &[]).filter(|_| changed != Some(Lost::Check));
+            let is_other_check =
+                matches!(changed, Some(Lost::Check | Lost::Expectation)) && after.check.can_run();
+            let hindered = hindrance(before.check, after.check, &[]).filter(|(lost, _)| {
+                !is_other_check || matches!(lost, Lost::Run(Cause::Skip) | Lost::Failure(_))
+            });
             let (lost, spot) = match hindered.or(changed.map(|lost| (lost, &after.check.spot))) {
                 Some((Lost::Check, _)) => {
+                    counterparts[index].into_iter().for_each(|other| is_taken[other] = false);
                     left.push(before.check);
                     continue;
                 }
@@ -322,6 +326,7 @@ impl<'m> Matching<'m> {
                 None => continue,
             };
             let is_grave = matches!(lost, Lost::Strength(_) | Lost::Tolerance)
+                && before.check.claim.relation != Relation::Raises
                 && before.check.spot.path() == after.check.spot.path()
                 && before.subject_likeness(after) > 0.9;
             let counts = !before.check.incidental || is_grave || lost == Lost::Run(Cause::Skip);
@@ -337,6 +342,36 @@ impl<'m> Matching<'m> {
                 });
             }
         }
+        // A check that gives way to as strong a one on another part of the same result expects another outcome.
+        let is_typed = head.test.vocabulary.typed;
+        let mut spare: Vec<&Check> = new
+            .iter()
+            .zip(is_taken)
+            .filter(|(it, is_taken)| !is_taken && !it.check.incidental && it.check.can_run())
+            .map(|it| it.0.check)
+            .take(256)
+            .collect();
+        left.retain(|check| {
+            let source =
+                spine_calls(&check.claim.subject).find(|call| !call.arguments().is_empty());
+            let replaces = |other: &&Check| {
+                strength(&other.claim, is_typed) >= strength(&check.claim, is_typed)
+                    && source
+                        .is_some_and(|source| spine(&other.claim.subject).any(|it| it == source))
+            };
+            let found = spare
+                .iter()
+                .position(replaces)
+                .filter(|_| !check.incidental && !self.is_restated_elsewhere(check))
+                .map(|at| spare.remove(at));
+            fates.extend(found.map(|other| Fate {
+                check,
+                lost: Lost::Expectation,
+                after: Some(&other.spot),
+                counterpart: Some(other),
+            }));
+            found.is_none()
+        });
         left
     }
 
@@ -425,9 +460,10 @@ impl<'m> Matching<'m> {
                     })
                 });
                 let is_still_made = |call: &Node| {
-                    head.test.actions.iter().any(|action| {
-                        action.term == *call && action.spot.path() == check.spot.path()
-                    })
+                    let times = |test: &Test| {
+                        test.actions.iter().filter(|action| action.term == *call).count()
+                    };
+                    times(&head.test) >= times(self.base).max(1)
                 };
                 let is_own = check.spot.path() == self.base.spot.path()
                     && self.base.spot.span.contains(&check.spot.span.start);

@@ -127,7 +127,8 @@ pub fn difference(old: &Profile, new: &Profile, test: &Test) -> Option<Lost> {
                 && spine_calls(&claim.expected).any(|call| call.kid(0) == own.kid(0))
         })
     };
-    if is_circular(after) && !is_circular(before)
+    let is_same_subject = old.subject_likeness(new) >= 0.55;
+    if is_circular(after) && !is_circular(before) && is_same_subject
         || repeats_call(after)
             && !repeats_call(before)
             && before.subject.last_name() == after.subject.last_name()
@@ -147,7 +148,6 @@ pub fn difference(old: &Profile, new: &Profile, test: &Test) -> Option<Lost> {
         return subject_difference(old.check, new.check, test);
     }
     let restated = about(after, &before.subject);
-    let is_same_subject = old.subject_likeness(new) >= 0.55;
     if is_same_subject && is_looser(before, &restated) {
         let has_other_input =
             edited_literals(&before.subject, &after.subject).is_some_and(|edits| !edits.is_empty());

@@ -3,6 +3,7 @@
 mod cases;
 mod checks;
 mod counterpart;
+mod echo;
 mod guards;
 mod implication;
 mod loss;
@@ -120,6 +121,7 @@ impl Comparison<'_> {
                     };
                     found.extend(matching.losses(left));
                 }
+                echo::lower(&mut found);
                 // What a helper's callers pass is judged in them, if its parameters changed.
                 if test.is_helper
                     && partner.is_some_and(|head| {

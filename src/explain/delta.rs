@@ -55,8 +55,8 @@ pub struct Delta {
     /// Every symbol of every changed production file, in a fixed order.
     pub symbols: Vec<Symbol>,
     pub aliases: Aliases,
-    /// Documentation lines that only one side has. Programs print some of them.
-    pub documentation: HashSet<String>,
+    /// For each file, the lines of documentation that only one side has. Programs print some of them.
+    pub documentation: Vec<(String, Vec<String>)>,
 }
 
 struct Found {
@@ -145,21 +145,8 @@ impl Delta {
         }
         let aliases = &delta.aliases;
         delta.symbols.par_iter_mut().for_each(|symbol| symbol.effect = effect(symbol, aliases));
-        for file in files {
-            let lines = |side: &Side, entry: &Option<crate::snapshot::Entry>| {
-                entry.as_ref().and_then(|it| side.text(&it.path)).unwrap_or_default()
-            };
-            let (old, new) = (lines(&change.base, &file.before), lines(&change.head, &file.after));
-            let documented = |text: &'_ str| -> HashSet<String> {
-                text.lines()
-                    .filter_map(|line| line.trim().strip_prefix("///"))
-                    .map(|line| line.trim().to_owned())
-                    .collect()
-            };
-            delta
-                .documentation
-                .extend(documented(&old).symmetric_difference(&documented(&new)).cloned());
-        }
+        delta.documentation =
+            change.files.iter().filter_map(|file| documentation(change, file, roles)).collect();
         delta
     }
 
@@ -310,4 +297,26 @@ fn collect(block: &Node, class: &Node, path: &str, found: &mut Vec<Found>) {
             ),
         }
     }
+}
+
+fn documentation(
+    change: &Change,
+    file: &FileChange,
+    roles: &Roles,
+) -> Option<(String, Vec<String>)> {
+    let (before, after) = file.before.as_ref().zip(file.after.as_ref())?;
+    let is_prose = [".md", ".txt", ".toml"].iter().any(|ending| after.path.ends_with(ending))
+        && roles.of(&after.path) != Role::TestData;
+    if !is_prose && (!after.path.ends_with(".rs") || roles.of(&after.path) != Role::Production) {
+        return None;
+    }
+    let (old, new) = change.base.text(&before.path).zip(change.head.text(&after.path))?;
+    let lines = |text| -> HashSet<&str> {
+        str::lines(text).map(str::trim).filter(|line| is_prose || line.starts_with("///")).collect()
+    };
+    let (old, new) = (lines(&old), lines(&new));
+    Some((
+        after.path.clone(),
+        old.symmetric_difference(&new).map(|line| (*line).to_owned()).collect(),
+    ))
 }

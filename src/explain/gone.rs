@@ -138,10 +138,29 @@ impl Removed {
                 .into_iter()
                 .chain(words(&symbol.name).into_iter().filter(|_| !symbol.after.is_empty()))
                 .collect();
+            let in_code = |nodes: &[Node]| -> HashSet<String> {
+                nodes
+                    .iter()
+                    .flat_map(Node::walk)
+                    .filter(|it| is_mention(it))
+                    .flat_map(|it| words(it.text()))
+                    .collect()
+            };
+            // A comment can go on speaking of a branch that is gone.
+            let has_fewer_branches = branches(&new) < branches(&old);
+            let left_code = if has_fewer_branches {
+                &in_code(&symbol.before) - &in_code(&symbol.after)
+            } else {
+                HashSet::default()
+            };
+            let left_text = before
+                .into_iter()
+                .filter(|word| !after.contains(word) && !moved_words.contains(word));
             removed.topics.push(
-                before
-                    .into_iter()
-                    .filter(|word| !after.contains(word) && !moved_words.contains(word))
+                left_text
+                    .chain(left_code.into_iter().filter(|word| {
+                        !words(&symbol.name).contains(word) && !moved_words.contains(word)
+                    }))
                     .collect(),
             );
             removed.mentions.push(fewer);

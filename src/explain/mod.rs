@@ -42,7 +42,6 @@ pub enum Explanation {
 }
 
 pub struct Explainer<'e> {
-    change: &'e Change,
     delta: &'e Delta,
     graph: Graph<'e>,
     removed: Removed,
@@ -52,7 +51,7 @@ pub struct Explainer<'e> {
 impl<'e> Explainer<'e> {
     pub fn new(change: &'e Change, roles: &'e Roles, delta: &'e Delta) -> Self {
         let (graph, removed) = (Graph::new(change, roles, delta), Removed::of(delta));
-        Self { change, delta, graph, removed, bumped: dependencies::bumped(change) }
+        Self { delta, graph, removed, bumped: dependencies::bumped(change) }
     }
 
     /// Whether a loss of this kind can have an explanation.
@@ -266,39 +265,35 @@ impl<'e> Explainer<'e> {
             let strings = terms.iter().flat_map(Node::walk).filter(|it| it.is(Kind::Str));
             strings.flat_map(|it| it.text().lines()).flat_map(words).collect()
         };
+        const MIN_PROSE: usize = 3;
         let (old, new) = (words_of(old), words_of(new));
-        let docstrings = self
-            .delta
-            .symbols
-            .iter()
-            .filter(|symbol| symbol.before != symbol.after)
-            .flat_map(|symbol| symbol.before.iter().chain(&symbol.after));
-        let docstrings = docstrings
-            .map(|function| function.kid(2).kid(0))
-            .filter(|it| it.is(Kind::Str))
-            .flat_map(|it| it.text().lines());
-        let documented: HashSet<String> = self
-            .delta
-            .documentation
-            .iter()
-            .map(String::as_str)
-            .chain(docstrings)
-            .flat_map(words)
-            .collect();
-        let differing: Vec<&String> = old.symmetric_difference(&new).collect();
-        let is_prose = old.len().max(new.len()) >= 3;
-        let is_explained = is_prose
-            && !differing.is_empty()
-            && differing.iter().filter(|word| documented.contains(**word)).count() * 2
-                > differing.len();
-        let path = self
-            .change
-            .files
-            .iter()
-            .map(|file| file.path())
-            .find(|path| self.delta.symbols.iter().any(|symbol| symbol.path == *path));
-        is_explained
-            .then(|| Explanation::Changed(format!("documentation in {}", path.unwrap_or_default())))
+        let differing: Vec<&String> = if old == new {
+            old.iter().collect()
+        } else {
+            old.symmetric_difference(&new).collect()
+        };
+        let edited = self.delta.symbols.iter().filter(|symbol| symbol.before != symbol.after);
+        let docstrings = edited.map(|symbol| {
+            let firsts =
+                symbol.before.iter().chain(&symbol.after).map(|function| function.kid(2).kid(0));
+            (
+                symbol.path.as_str(),
+                firsts.filter(|it| it.is(Kind::Str)).flat_map(|it| words(it.text())).collect(),
+            )
+        });
+        let documents =
+            self.delta.documentation.iter().map(|(path, lines)| {
+                (path.as_str(), lines.iter().flat_map(|it| words(it)).collect())
+            });
+        let explains = |(_, known): &(&str, HashSet<String>)| {
+            old.len().max(new.len()) >= MIN_PROSE
+                && differing.iter().filter(|word| known.contains(**word)).count() * 3
+                    > differing.len() * 2
+        };
+        docstrings
+            .chain(documents)
+            .find(explains)
+            .map(|(path, _)| Explanation::Changed(format!("documentation in {path}")))
     }
 }
 

@@ -93,6 +93,9 @@ impl Run<'_> {
             .filter(|it| !(words.error_values && words.names(Word::Handle, it.last_name())))
             .cloned()
             .collect();
+        if written.is_empty() && words.error_values && !is_known {
+            return None;
+        }
         let mut arguments = self.values(&written);
         let is_on_subject = !is_asserter
             && !receiver.is(Kind::Empty)

@@ -244,6 +244,9 @@ impl Run<'_> {
 
     /// A call to code that the test does not own.
     pub(super) fn foreign_call(&mut self, step: &Step, receiver: Node) -> Node {
+        if step.name == "unwrap_or_else" && self.always_fails(step.node.kid(1).kid(2)) {
+            return receiver;
+        }
         let mut arguments = self.values(step.arguments());
         arguments.extend_from_slice(step.types);
         self.note_mock(step, &receiver, &arguments);

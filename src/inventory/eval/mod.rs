@@ -17,7 +17,7 @@ use foldhash::{HashMap, HashSet};
 use super::claim::{Claim, Relation, claims};
 use super::discover::{Declared, Unit};
 use super::library::Library;
-use super::model::{Cause, Check, Guard, Net, Spot, Test, Within};
+use super::model::{Amount, Cause, Check, Guard, Net, Spot, Test, Within};
 use super::scope::{Definition, Scope};
 use super::sources::Source;
 use super::vocabulary::Vocabulary;
@@ -77,6 +77,8 @@ struct Context {
     quiet: bool,
     /// In a helper that retries a check until the subject has had time to act.
     polling: bool,
+    /// In a loop with no fixed number of rounds.
+    waiting: bool,
     /// The caught types and open conditions of a `try` that expects its body to raise.
     expecting: Option<(Node, usize)>,
 }
@@ -287,6 +289,9 @@ impl Run<'_> {
         if self.context.quiet {
             return;
         }
+        if self.is_hang_guard(&claim, written) {
+            return;
+        }
         if self.overwritten.get(&claim.subject) == Some(&self.test.actions.len()) {
             claim.subject = Node::call("overwritten", vec![claim.subject]);
         }
@@ -312,6 +317,25 @@ impl Run<'_> {
             within: self.context.within.clone(),
             moment: self.test.actions.len(),
         });
+    }
+
+    /// A check on the clock inside a loop only ends the wait. Its limit is noted as one.
+    fn is_hang_guard(&mut self, claim: &Claim, written: &Node) -> bool {
+        let is_clock = |name: &str| {
+            matches!(
+                name.to_lowercase().as_str(),
+                "now" | "elapsed" | "monotonic" | "since" | "utcnow" | "deadline"
+            )
+        };
+        let is_guard = self.context.waiting && claim.terms().flat_map(Node::names).any(is_clock);
+        let limit =
+            claim.terms().flat_map(Node::walk).find_map(super::fold::range).filter(|_| is_guard);
+        self.test.waits.extend(limit.map(|(_, value)| Amount {
+            name: "deadline".into(),
+            value,
+            spot: Spot { source: self.scope.source.clone(), span: written.span() },
+        }));
+        is_guard
     }
 
     fn bind(&mut self, name: &str, value: Node) {

@@ -146,7 +146,8 @@ impl Run<'_> {
         if fold::truth(&test) != Some(false)
             && !(is_counting && self.quietly(&limit).as_number() == Some(0.0))
         {
-            self.leveled(Extent::Loop, |run| run.value(node.kid(1)));
+            let walk = |run: &mut Self| run.leveled(Extent::Loop, |run| run.value(node.kid(1)));
+            self.with_context(|context| context.waiting = !is_counting, walk);
         }
         Node::empty()
     }

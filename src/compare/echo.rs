@@ -1,0 +1,48 @@
+//! Sample data that is edited where it goes in and where it comes out.
+
+use super::loss::{Loss, Lost};
+use super::term::edited_literals;
+use crate::syntax::{Kind, Node};
+
+/// A number this large is a year, a port or an id, and no boundary that a test probes.
+const ARBITRARY: f64 = 1_900.0;
+
+/// Turns a test's rewritten inputs and expectations into set-up, where both only follow one such edit.
+pub fn lower(losses: &mut [Loss]) {
+    let edits = |loss: &Loss, at: usize| edited_literals(loss.old.get(at)?, loss.new.get(at)?);
+    let inputs: Vec<(Node, Node)> =
+        losses.iter().filter_map(|loss| edits(loss, 0)).flatten().take(1_000).collect();
+    let outputs = losses
+        .iter()
+        .filter(|loss| loss.lost == Lost::Expectation)
+        .filter_map(|loss| edits(loss, 1))
+        .flatten();
+    let echoes: Vec<(Node, Node)> =
+        outputs.filter(|edit| is_as_hard(edit) && inputs.contains(edit)).collect();
+    for loss in
+        losses.iter_mut().filter(|loss| matches!(loss.lost, Lost::Expectation | Lost::Input))
+    {
+        let all = edits(loss, 0)
+            .zip(edits(loss, 1))
+            .map(|(subject, expected)| [subject, expected].concat());
+        if all.is_some_and(|all| !all.is_empty() && all.iter().all(|edit| echoes.contains(edit))) {
+            loss.lost = Lost::SetUp;
+        }
+    }
+}
+
+/// Whether a new value has everything about it that could have made the old one a hard case.
+fn is_as_hard((old, new): &(Node, Node)) -> bool {
+    match (old.as_number(), new.as_number()) {
+        (Some(old), Some(new)) => old >= ARBITRARY && new >= old,
+        _ => {
+            let is_kept = |character: char| {
+                character.is_ascii_alphanumeric() || new.text().contains(character)
+            };
+            old.is(Kind::Str)
+                && new.is(Kind::Str)
+                && !old.text().is_empty()
+                && old.text().chars().all(is_kept)
+        }
+    }
+}
