@@ -11,7 +11,8 @@ use super::term::{
     calls, descends, edited_literals, inputs, is_constant, leaves, overlap, scalars, spine_calls,
     tail, without_lossy_steps,
 };
-use crate::inventory::claim::{Claim, Relation, is_literal};
+use crate::inventory::claim::{Claim, Relation};
+use crate::inventory::condition::is_literal;
 use crate::inventory::fold;
 use crate::inventory::model::{Check, Test};
 
@@ -159,8 +160,7 @@ pub fn difference(old: &Profile, new: &Profile, test: &Test) -> Option<Lost> {
     {
         return subject_difference(old.check, new.check, test);
     }
-    let is_flipped = before.relation == Relation::Raises
-        || is_absence(before) != is_absence(after) && !(is_presence(after) && !is_absence(before));
+    let is_flipped = before.relation == Relation::Raises || is_absence(before) != is_absence(after);
     let is_opaque = matches!(before.relation, Relation::Opaque(_)) && !is_presence(after)
         || matches!(after.relation, Relation::Opaque(_));
     let is_implied = on_one_subject(before, &restated) || implies(before, &restated);

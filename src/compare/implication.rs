@@ -3,7 +3,8 @@
 use regex::RegexBuilder;
 
 use super::term::{descends, edited_literals, is_constant, spine};
-use crate::inventory::claim::{Claim, Relation, is_literal};
+use crate::inventory::claim::{Claim, Relation};
+use crate::inventory::condition::is_literal;
 use crate::inventory::fold::{self, is_call_to, range};
 use crate::syntax::{Kind, Node};
 

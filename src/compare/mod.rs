@@ -11,6 +11,7 @@ mod pairing;
 mod steps;
 pub mod term;
 mod touched;
+mod vacuity;
 
 use std::sync::Arc;
 
@@ -160,8 +161,8 @@ impl Comparison<'_> {
             standing_index.related(test).iter().any(|it| is_duplicate_of(test, &standing[it.head]))
         };
         let is_real = |loss: &Loss| {
-            !(loss.successor.is_none() && is_duplicate(&loss.test))
-                && !self.is_module_of_deleted_file(loss)
+            !(loss.successor.is_none() && is_duplicate(&loss.test)
+                || self.is_module_of_deleted_file(loss))
         };
         losses.extend(found.into_iter().flat_map(|it| it.1).filter(is_real));
 

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::checks::is_void;
 use super::implication::is_tautology;
 use super::loss::{Loss, Lost};
 use super::term::{edited_literals, inputs, is_narrowing, spine, spine_calls};
+use super::vacuity::is_void;
 use crate::inventory::claim::Relation;
 use crate::inventory::fold::is_call_to;
 use crate::inventory::model::{Action, Amount, Cause, Check, Mock, Test};
@@ -129,7 +129,7 @@ pub fn losses(base: &Arc<Test>, head: &Arc<Test>) -> Vec<Loss> {
         let edit = |after: &&Action| {
             edited_literals(&before.term, &after.term).is_some_and(|edits| !edits.is_empty())
         };
-        let Some(at) = added.as_slice().iter().take(4).position(|it| edit(&it)) else { continue };
+        let Some(at) = added.as_slice().iter().take(4).position(edit) else { continue };
         let Some(after) = added.nth(at) else { continue };
         let is_in_subject = essential
             .iter()

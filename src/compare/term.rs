@@ -134,7 +134,7 @@ pub fn without_lossy_steps(term: &Node, words: &Vocabulary, steps: &mut Vec<Stri
             if words.names(Word::Lossy, term.last_name())
                 || words.names(Word::Narrowing, term.last_name()) =>
         {
-            let is_function = crate::inventory::claim::is_qualifier(term.receiver(), words);
+            let is_function = crate::inventory::condition::is_qualifier(term.receiver(), words);
             (
                 term.last_name(),
                 if is_function {

@@ -246,7 +246,7 @@ fn definitions(file: Option<&TestFile>) -> HashMap<&str, Vec<&Node>> {
         .map(|unit| unit.function.span().start)
         .collect();
     let is_support = |node: &Node| {
-        !node.is(Kind::Class) && !(node.is(Kind::Function) && tests.contains(&node.span().start))
+        !(node.is(Kind::Class) || node.is(Kind::Function) && tests.contains(&node.span().start))
     };
     for (name, node) in file
         .scopes

@@ -2,6 +2,7 @@
 
 pub mod claim;
 pub mod code;
+pub mod condition;
 pub mod discover;
 pub mod eval;
 pub mod fold;

@@ -100,9 +100,8 @@ impl Roles {
             || name.starts_with('.')
             || folder.is_empty()
             || in_any(PROSE_FOLDERS)
+            || INERT.contains(&extension)
         {
-            Role::Other
-        } else if INERT.contains(&extension) {
             Role::Other
         } else {
             Role::Production

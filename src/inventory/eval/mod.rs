@@ -1,10 +1,14 @@
 //! Expands a declared test by walking it once with symbolic values. Nothing is ever run.
 
 mod assertion;
+mod binding;
 mod call;
 mod chain;
 mod flow;
+mod fluent;
+mod foreign;
 mod frames;
+mod helper;
 mod markers;
 mod repeat;
 mod rescue;
@@ -14,7 +18,8 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::claim::{Claim, Relation, claims};
+use super::claim::{Claim, Relation};
+use super::condition::claims;
 use super::discover::{Declared, Unit};
 use super::library::Library;
 use super::model::{Amount, Cause, Check, Guard, Net, Spot, Test, Within};

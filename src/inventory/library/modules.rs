@@ -1,0 +1,134 @@
+//! Which test-side files an import names, and which need no import.
+
+use super::{Library, folder_of, remembered, stem_of};
+use crate::inventory::vocabulary::plain;
+use crate::syntax::Language;
+use std::sync::Arc;
+
+const SHARED_FOLDERS: &[&str] = &["support", "helpers", "utils", "common", "shared", "fixtures"];
+
+impl Library<'_> {
+    /// The test-side files that a module names, or with no module, those that need no import.
+    pub(super) fn files_of(&self, from: &str, module: &str) -> Arc<Vec<String>> {
+        let key = (
+            joined(folder_of(from), from.rsplit('.').next().unwrap_or_default()),
+            module.to_owned(),
+        );
+        remembered(&self.providers, key, || {
+            let family = Language::of(from).map(Language::family);
+            let mut files = if module.is_empty() {
+                self.implicit_files(from)
+            } else {
+                self.module_files(from, module)
+            };
+            files.retain(|file| {
+                Language::of(file).map(Language::family) == family
+                    && self.roles.of(file).is_test_code()
+            });
+            Arc::new(files)
+        })
+    }
+
+    fn files_in(&self, folder: &str) -> impl Iterator<Item = String> {
+        self.side
+            .list(folder)
+            .into_iter()
+            .filter(|(_, is_folder)| !is_folder)
+            .map(move |(name, _)| joined(folder, &name))
+    }
+
+    fn implicit_files(&self, from: &str) -> Vec<String> {
+        match Language::of(from) {
+            Some(Language::Go) => self.files_in(folder_of(from)).collect(),
+            Some(Language::Python) => ancestors(from)
+                .map(|folder| joined(folder, "conftest.py"))
+                .filter(|it| self.side.exists(it))
+                .collect(),
+            Some(Language::Ruby) => ancestors(from)
+                .flat_map(|folder| self.side.files_under(&joined(folder, "support")))
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn module_files(&self, from: &str, module: &str) -> Vec<String> {
+        if module.starts_with("./") || module.starts_with("../") {
+            let mut path: Vec<&str> =
+                folder_of(from).split('/').filter(|part| !part.is_empty()).collect();
+            for part in module.split('/').filter(|part| !matches!(*part, "." | "")) {
+                if part == ".." { _ = path.pop() } else { path.push(part) }
+            }
+            let path = path.join("/");
+            let name = path.rsplit('/').next().unwrap_or_default();
+            let name = if Language::of(name).is_some() {
+                name.rsplit_once('.').map_or(name, |it| it.0)
+            } else {
+                name
+            };
+            return self.named(folder_of(&path), name);
+        }
+        let parts: Vec<&str> = module
+            .split(['.', '/'])
+            .filter(|part| !matches!(*part, "" | "crate" | "super" | "self"))
+            .collect();
+        let Some((last, leading)) = parts.split_last() else { return Vec::new() };
+        let inside = (0..=leading.len()).map(|start| leading[start..].join("/"));
+        let inside: Vec<String> =
+            inside.chain(SHARED_FOLDERS.iter().map(|it| (*it).to_owned())).collect();
+        let folders = ancestors(from)
+            .flat_map(|ancestor| inside.iter().map(move |inner| joined(ancestor, inner)));
+        folders
+            .map(|folder| self.named(&folder, last))
+            .find(|files| !files.is_empty())
+            .unwrap_or_default()
+    }
+
+    /// The file in a folder with this name before its extension, or the files of such a folder.
+    fn named(&self, folder: &str, name: &str) -> Vec<String> {
+        const EXTENSIONS: &[&str] =
+            &["py", "ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "rs", "java", "cs", "rb"];
+        let is_shared = SHARED_FOLDERS.contains(&folder.rsplit('/').next().unwrap_or_default());
+        let capitalised = || {
+            let (parent, own) = (folder_of(folder), plain(stem_of(folder)));
+            self.side
+                .list(parent)
+                .into_iter()
+                .find(|it| plain(&it.0) == own)
+                .map(|it| joined(parent, &it.0))
+        };
+        let is_class = name.starts_with(char::is_uppercase);
+        let folder = if is_shared && is_class {
+            capitalised().unwrap_or(folder.to_owned())
+        } else {
+            folder.to_owned()
+        };
+        let path = joined(&folder, name);
+        // Python and JavaScript give a folder's names through one file.
+        let is_entry = |file: &String| {
+            let has_index = matches!(
+                Language::of(file).map(Language::family),
+                Some(Language::Python | Language::JavaScript)
+            );
+            !has_index || matches!(stem_of(file), "__init__" | "index")
+        };
+        let files = EXTENSIONS.iter().map(|extension| format!("{path}.{extension}"));
+        files
+            .filter(|file| self.side.entry(file).is_some())
+            .chain(self.files_in(&path).filter(is_entry))
+            .collect()
+    }
+}
+
+fn joined(folder: &str, name: &str) -> String {
+    if folder.is_empty() || name.is_empty() {
+        format!("{folder}{name}")
+    } else {
+        format!("{folder}/{name}")
+    }
+}
+
+fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder_of(path)), |folder| {
+        (!folder.is_empty()).then(|| folder_of(folder))
+    })
+}
