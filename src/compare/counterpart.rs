@@ -116,7 +116,7 @@ pub fn says_as_much(new: &Check, old: &Check) -> bool {
 pub fn difference(old: &Profile, new: &Profile, test: &Test) -> Option<Lost> {
     let (before, after) = (&old.check.claim, &new.check.claim);
     if is_tautology(after) && !is_tautology(before) && old.check.written != new.check.written
-        || is_constant(&after.subject)
+        || is_tautology(after)
             && !is_constant(&before.subject)
             && calls(&before.subject).any(|call| !is_made(call, test))
     {
@@ -125,7 +125,7 @@ pub fn difference(old: &Profile, new: &Profile, test: &Test) -> Option<Lost> {
     let repeats_call = |claim: &Claim| {
         spine_calls(&claim.subject).next().is_some_and(|own| {
             !own.arguments().is_empty()
-                && spine_calls(&claim.expected).any(|call| call.kid(0) == own.kid(0))
+                && calls(&claim.expected).any(|call| call.kid(0) == own.kid(0))
         })
     };
     let is_same_subject = old.subject_likeness(new) >= 0.55;
@@ -163,7 +163,8 @@ pub fn difference(old: &Profile, new: &Profile, test: &Test) -> Option<Lost> {
     let is_flipped = before.relation == Relation::Raises || is_absence(before) != is_absence(after);
     let is_opaque = matches!(before.relation, Relation::Opaque(_)) && !is_presence(after)
         || matches!(after.relation, Relation::Opaque(_));
-    let is_implied = on_one_subject(before, &restated) || implies(before, &restated);
+    let is_implied = tail(&before.subject) == tail(&after.subject)
+        && (on_one_subject(before, &restated) || implies(before, &restated));
     let is_weaker = is_implied
         || strength(after, is_typed) < strength(before, is_typed) && !is_flipped && !is_opaque;
     Some(match (is_weaker, is_same_subject) {

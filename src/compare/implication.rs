@@ -336,7 +336,13 @@ pub fn is_tautology(claim: &Claim) -> bool {
         let is_written_out = is_constant(&option.subject)
             && (is_literal(&option.expected) || option.expected.is(Kind::Empty));
         is_natural
-            || is_written_out && !matches!(option.relation, Opaque(_) | Raises)
+            || is_written_out
+                && match option.relation {
+                    Equal => (option.subject == option.expected) != option.negated,
+                    Truthy => fold::truth(&option.subject) == Some(!option.negated),
+                    Opaque(_) | Raises => false,
+                    _ => true,
+                }
             || matches!(option.relation, Contains | Starts | Ends)
                 && !option.negated
                 && option.expected.is(Kind::Str)

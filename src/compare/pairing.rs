@@ -188,6 +188,8 @@ impl<'t> Pairing<'t> {
 fn features(test: &Test) -> HashSet<&str> {
     let claimed = test.checks.iter().flat_map(|check| check.claim.terms());
     let mut features = leaves(claimed.chain(test.actions.iter().map(|action| &action.term)));
+    let passages: Vec<&str> = features.iter().copied().filter(|it| it.contains('\n')).collect();
+    features.extend(passages.into_iter().flat_map(str::split_whitespace));
     features.extend(test.name.split(|c: char| !c.is_alphanumeric()).chain([test.name.as_str()]));
     features.remove("");
     features

@@ -117,6 +117,11 @@ pub fn edited_literals(old: &Node, new: &Node) -> Option<Vec<(Node, Node)>> {
 
 /// A term without the steps that discard part of a value. Their names are added to `steps`.
 pub fn without_lossy_steps(term: &Node, words: &Vocabulary, steps: &mut Vec<String>) -> Node {
+    stripped(term, words, steps, true)
+}
+
+/// Arithmetic and defaults blur a result only on the outside. Further in, they build its inputs.
+fn stripped(term: &Node, words: &Vocabulary, steps: &mut Vec<String>, is_outside: bool) -> Node {
     let varying = || {
         term.kids_from(usize::from(term.is(Kind::Call) || term.is(Kind::If)))
             .iter()
@@ -128,7 +133,7 @@ pub fn without_lossy_steps(term: &Node, words: &Vocabulary, steps: &mut Vec<Stri
                 "{} of its items",
                 if is_call_to(term, "some") { "any" } else { "the last" }
             ));
-            return Node::call("each", vec![without_lossy_steps(term.kid(1), words, steps)]);
+            return Node::call("each", vec![stripped(term.kid(1), words, steps, false)]);
         }
         Kind::Call | Kind::Member
             if words.names(Word::Lossy, term.last_name())
@@ -145,6 +150,7 @@ pub fn without_lossy_steps(term: &Node, words: &Vocabulary, steps: &mut Vec<Stri
             )
         }
         Kind::Index if is_narrowing(term, words) => ("a slice", Some(term.kid(0))),
+        Kind::Binary | Kind::If if !is_outside => ("", None),
         Kind::Binary
             if matches!(term.text(), "||" | "??")
                 && leaves([term.kid(1)]).iter().all(|it| it.is_empty()) =>
@@ -165,11 +171,21 @@ pub fn without_lossy_steps(term: &Node, words: &Vocabulary, steps: &mut Vec<Stri
     match inner {
         Some(inner) => {
             steps.push(name.to_owned());
-            without_lossy_steps(inner, words, steps)
+            stripped(inner, words, steps, is_outside)
         }
         None if term.kids().is_empty() => term.clone(),
         None => term.with_kids(
-            term.kids().iter().map(|kid| without_lossy_steps(kid, words, steps)).collect(),
+            term.kids()
+                .iter()
+                .map(|kid| {
+                    stripped(
+                        kid,
+                        words,
+                        steps,
+                        is_outside && (!term.is(Kind::Call) || is_view(term)),
+                    )
+                })
+                .collect(),
         ),
     }
 }

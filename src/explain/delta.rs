@@ -91,9 +91,18 @@ const IMPLICIT: &[&str] = &[
 ];
 
 impl Delta {
-    pub fn read(change: &Change, roles: &Roles, sources: &Sources) -> Self {
+    /// A file that is no production code counts as such where `is_tested` says that tests read it.
+    pub fn read(
+        change: &Change,
+        roles: &Roles,
+        sources: &Sources,
+        is_tested: impl Fn(&str) -> bool,
+    ) -> Self {
         let is_production = |file: &&FileChange| {
-            file.entries().all(|entry| roles.of(&entry.path) == Role::Production)
+            file.entries().all(|entry| match roles.of(&entry.path) {
+                Role::Other => is_tested(&entry.path),
+                role => role == Role::Production,
+            })
         };
         let files: Vec<&FileChange> = change.files.iter().filter(is_production).collect();
         let read =
@@ -268,13 +277,14 @@ fn collect(block: &Node, class: &Node, path: &str, found: &mut Vec<Found>) {
                 let is_decorated = item.kid(0).kids().iter().any(|it| {
                     it.is(Kind::Member) || it.is(Kind::Call) && it.last_name() != "receiver"
                 });
-                let is_for_trait = path.ends_with(".rs") && !class.kid(1).kids().is_empty();
+                // What a type inherits from, or implements, can call its methods.
+                let is_inherited = !class.kid(1).kids().is_empty();
                 add(
                     owner,
                     name,
                     item.clone(),
                     is_decorated
-                        || is_for_trait
+                        || is_inherited
                         || name == owner
                         || name.starts_with("__")
                         || IMPLICIT.contains(&name),

@@ -15,7 +15,7 @@ pub use self::gone::words;
 use self::normal::Effect;
 use self::reach::Graph;
 use crate::compare::term::{calls, leaves};
-use crate::compare::{Loss, Lost};
+use crate::compare::{Loss, Lost, Weakening};
 use crate::inventory::model::Test;
 use crate::inventory::role::Roles;
 use crate::snapshot::Change;
@@ -77,6 +77,7 @@ impl<'e> Explainer<'e> {
         match &loss.lost {
             Lost::Test | Lost::Case | Lost::Check => self.gone(loss, &tests),
             // A check on something that is gone was removed, whatever stands where it stood.
+            Lost::Strength(Weakening::Relation(old, new)) if old == new => self.gone(loss, &tests),
             Lost::Strength(_) => self.vanished(&self.dropped_terms(loss)),
             Lost::Subject(name) if !self.graph.is_project_name(name, tests[0]) => {
                 Some(Explanation::Immaterial)
@@ -86,10 +87,32 @@ impl<'e> Explainer<'e> {
                 let still_calls_project = loss.new.iter().flat_map(calls).any(|call| {
                     self.graph.is_project_name(call.last_name(), tests[tests.len() - 1])
                 });
-                let is_material =
-                    !still_calls_project && self.graph.is_project_name(name, tests[0]);
+                let head = tests[tests.len() - 1];
+                let is_imported = tests[0]
+                    .spot
+                    .source
+                    .syntax
+                    .root
+                    .kids()
+                    .iter()
+                    .flat_map(Node::walk)
+                    .any(|it| it.is(Kind::Import) && it.entry(name).is_some());
+                let is_cut_off = || {
+                    !head
+                        .actions
+                        .iter()
+                        .take(64)
+                        .any(|action| self.graph.is_project_name(action.term.last_name(), head))
+                };
+                let is_material = !still_calls_project
+                    && (is_imported || is_cut_off())
+                    && !tests[0].vocabulary.values.contains_key(name)
+                    && self.graph.is_project_name(name, tests[0]);
                 if is_material {
-                    self.vanished(&[Node::name(name)])
+                    self.vanished(&[Node::name(name)]).or_else(|| {
+                        self.changed(&tests, &loss.old, &loss.new)
+                            .filter(|_| loss.old.get(1) != loss.new.get(1))
+                    })
                 } else {
                     Some(Explanation::Immaterial)
                 }
@@ -155,6 +178,19 @@ impl<'e> Explainer<'e> {
         }
         if let Some(explanation) = self.vanished(&dropped) {
             return Some(explanation);
+        }
+        // A member is gone from its own type, though another type has one of the same name.
+        let (lost, context) =
+            (leaves(&dropped), leaves(loss.test.actions.iter().map(|action| &action.term)));
+        let text = loss.test.spot.source.text.get(loss.test.spot.span.clone()).unwrap_or_default();
+        let is_lost_member = |symbol: &&Symbol| {
+            symbol.after.is_empty()
+                && lost.contains(symbol.name.as_str())
+                && !symbol.owner.is_empty()
+                && (context.contains(symbol.owner.as_str()) || text.contains(&symbol.owner))
+        };
+        if let Some(member) = self.delta.symbols.iter().find(is_lost_member) {
+            return Some(Explanation::Gone(member.title()));
         }
         let topic = topic(loss, &dropped);
         let field = loss
@@ -324,7 +360,7 @@ pub fn follow_rewrites(losses: &[Loss], explanations: &mut [Option<Explanation>]
     for (loss, explanation) in losses
         .iter()
         .zip(explanations)
-        .filter(|(loss, it)| loss.lost == Lost::Check && it.is_none())
+        .filter(|(loss, it)| matches!(loss.lost, Lost::Check | Lost::Case) && it.is_none())
     {
         *explanation = causes.get(&loss.test.spot.key()).cloned().map(Explanation::Rewritten);
     }

@@ -90,8 +90,10 @@ fn module_names(path: &str) -> impl Iterator<Item = String> {
         || Language::of(path).is_none();
     let folder = folder_of(path).trim_end_matches("/src");
     // A package's entry point is imported by the package's name, or by none.
-    let is_entry =
-        folder_of(path).is_empty() || stem == "lib" || stem == "index" && folder_of(path) == "src";
+    let is_entry = folder_of(path).is_empty()
+        || path.starts_with('.')
+        || stem == "lib"
+        || stem == "index" && folder_of(path) == "src";
     let names = [
         is_named_by_folder.then(|| plain(stem_of(folder)).into_owned()),
         is_entry.then(|| ENTRY.to_owned()),
@@ -216,10 +218,14 @@ impl<'g> Graph<'g> {
                 .iter()
                 .map(|action| &action.term)
                 .chain(test.checks.iter().flat_map(|check| check.claim.terms()));
+            // RSpec builds the subject from the class that a group describes.
+            let described = identifiers(&test.group)
+                .filter(|word| test.vocabulary.bare_calls && word.starts_with(char::is_uppercase));
             let own_text = test.spot.source.text.get(test.spot.span.clone()).unwrap_or_default();
             terms
                 .flat_map(mentioned)
                 .chain(identifiers(own_text))
+                .chain(described)
                 .for_each(|name| search.name(name));
             search.pending_modules.extend(self.words_of(test.spot.path()).imported.iter().cloned());
             search.pending_modules.extend([

@@ -128,6 +128,8 @@ pub struct Mock {
 
 pub struct Test {
     pub name: String,
+    /// The classes and groups around it.
+    pub group: String,
     pub spot: Spot,
     pub vocabulary: &'static Vocabulary,
     /// A helper, fixture or hook, judged as it stands with its parameters unknown.

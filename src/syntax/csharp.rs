@@ -150,7 +150,7 @@ pub(super) fn lower(p: &mut Parts) -> Node {
         }
         "property_declaration" => {
             let value =
-                [p.take_all("value"), p.take_all("accessors"), p.take_kids("attribute_list")]
+                [vec![p.take("value")], p.take_all("accessors"), p.take_kids("attribute_list")]
                     .concat();
             let kids = [vec![p.take("name")], value].concat();
             p.node(Kind::Assign, "let", kids)

@@ -1,23 +1,26 @@
 //! Finds, for each check of one base test, the candidate's check that keeps it.
 
 mod absent;
+mod identical;
 mod replaced;
 mod rows;
 
 use crate::compare::vacuity::is_void;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use crate::compare::cases::pair_cases;
 use crate::compare::guards::{clause_implies, hindrance};
 use crate::compare::implication::implies;
 use crate::compare::loss::{Loss, Lost};
 use crate::compare::term::spine;
-use crate::inventory::claim::{Claim, Relation};
+use crate::inventory::claim::Relation;
 use crate::inventory::fold::is_call_to;
 use crate::inventory::model::{Cause, Check, Test};
 use crate::syntax::Node;
+
+pub use self::identical::settle_identical;
 
 /// Bounds the pairs that are scored when a great many checks of one test changed.
 const MAX_PAIRS: usize = 40_000;
@@ -37,39 +40,6 @@ impl Successor {
             .filter(|(_, is_fresh)| **is_fresh)
             .map(|(check, _)| check)
     }
-}
-
-/// Pairs checks that make the same claim, each at most once. Gives the base's that are left over.
-pub fn settle_identical<'t>(base: &'t Test, head: &mut Successor) -> Vec<&'t Check> {
-    let mut free: HashMap<&Claim, Vec<usize>> = HashMap::default();
-    head.test
-        .checks
-        .iter()
-        .enumerate()
-        .rev()
-        .for_each(|(index, check)| free.entry(&check.claim).or_default().push(index));
-    let mut settled: HashSet<(&Claim, usize)> = HashSet::default();
-    let mut left = Vec::new();
-    for check in base.checks.iter().filter(|check| check.can_run()) {
-        let same = free.get_mut(&check.claim);
-        let is_unhindered =
-            |index: &usize| hindrance(check, &head.test.checks[*index], &[]).is_none();
-        match same.and_then(|same| {
-            let from_end = same.iter().rev().take(64).position(is_unhindered)?;
-            Some(same.remove(same.len() - 1 - from_end))
-        }) {
-            Some(index) => {
-                head.is_fresh[index] = false;
-                settled.insert((&check.claim, check.moment));
-            }
-            None => left.push(check),
-        }
-    }
-    // A claim that is repeated with nothing done in between is made once.
-    left.retain(|check| {
-        !settled.contains(&(&check.claim, check.moment)) || !check.guards.is_empty()
-    });
-    left
 }
 
 pub struct Matching<'m> {
@@ -102,7 +72,7 @@ impl<'m> Matching<'m> {
         let mut open = Vec::new();
         let reach = (MAX_PAIRS * 100 / left.len().max(1)).min(MAX_PAIRS / 8);
         for check in left.into_iter().filter(|check| !is_void(check)) {
-            match self.keeper(check, reach) {
+            match self.keeper(check, rows.as_deref(), reach) {
                 Some(fate) => fates.extend(fate),
                 None => open.push(check),
             }
@@ -160,7 +130,11 @@ impl<'m> Matching<'m> {
         };
         for fate in fates.iter().filter(|fate| !is_detail(fate)) {
             let edited = self.edited_row(fate.check, rows.as_deref());
-            let loss = self.loss_of(fate);
+            let mut loss = self.loss_of(fate);
+            let details = fates
+                .iter()
+                .filter(|other| fate.check.claim.relation == Relation::Raises && is_detail(other));
+            loss.old.extend(details.map(|other| other.check.claim.expected.clone()));
             losses.push(match (edited, &fate.lost) {
                 // A row that takes another way through the same test expects another outcome.
                 (
@@ -193,7 +167,12 @@ impl<'m> Matching<'m> {
     }
 
     /// Looks for a check on the same subject that proves as much. The inner value is what hinders it.
-    fn keeper(&self, check: &'m Check, reach: usize) -> Option<Option<Fate<'m>>> {
+    fn keeper(
+        &self,
+        check: &'m Check,
+        rows: Option<&[Option<usize>]>,
+        reach: usize,
+    ) -> Option<Option<Fate<'m>>> {
         let own = self.partner.into_iter().flat_map(|head| {
             let checks = head.test.checks.iter().zip(&head.is_fresh);
             checks
@@ -204,8 +183,17 @@ impl<'m> Matching<'m> {
                 })
                 .map(|it| it.0)
         });
+        // Where a row lives on, only its own checks need be searched.
+        let row = check.within.cases.first().and_then(|case| rows?[*case]);
+        let own = own.filter(|other| {
+            row.is_none() || other.within.cases.first().is_none_or(|case| Some(*case) == row)
+        });
         let is_end = check.claim.relation == Relation::Completes;
-        let moved = self.related.iter().filter(|_| !is_end).flat_map(|other| other.fresh());
+        let moved = self
+            .related
+            .iter()
+            .filter(|_| !is_end && row.is_none())
+            .flat_map(|other| other.fresh());
         let proves =
             |other: &&Check| implies(&other.claim, &check.claim) || clause_implies(other, check);
         let keepers: Vec<&Check> = own.chain(moved).take(reach).filter(proves).take(32).collect();

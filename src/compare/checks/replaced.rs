@@ -5,10 +5,12 @@ use crate::compare::counterpart::{Profile, difference, says_as_much};
 use crate::compare::guards::hindrance;
 use crate::compare::implication::strength;
 use crate::compare::loss::Lost;
+use crate::compare::term::scalars;
 use crate::compare::term::{spine, spine_calls};
 use crate::inventory::claim::Relation;
 use crate::inventory::model::{Cause, Check};
-use foldhash::HashMap;
+use crate::syntax::Node;
+use foldhash::{HashMap, HashSet};
 
 impl<'m> Matching<'m> {
     /// Pairs lost checks with the partner's new ones, the most alike first. Gives those left over.
@@ -115,6 +117,7 @@ impl<'m> Matching<'m> {
             .map(|it| it.0.check)
             .take(256)
             .collect();
+        left.retain(|check| !is_absorbed(check, &new, is_typed));
         left.retain(|check| {
             let source =
                 spine_calls(&check.claim.subject).find(|call| !call.arguments().is_empty());
@@ -153,5 +156,24 @@ impl<'m> Matching<'m> {
                         && difference(&before, &after, &other.test).is_none()
                 })
         })
+    }
+}
+
+/// Whether one new assertion on the same result expects all the literals that a lost check did.
+fn is_absorbed(check: &Check, new: &[Profile], is_typed: bool) -> bool {
+    const MIN_TELLING: usize = 6;
+    let literals: Vec<&Node> = scalars(&check.claim.expected).collect();
+    let source = spine_calls(&check.claim.subject).find(|call| !call.arguments().is_empty());
+    let is_heir = |other: &&Check| {
+        other.claim.negated == check.claim.negated
+            && strength(&other.claim, is_typed) >= strength(&check.claim, is_typed)
+            && hindrance(check, other, &[]).is_none()
+            && source.is_some_and(|source| other.claim.subject.walk().any(|it| it == source))
+    };
+    literals.iter().any(|it| it.text().len() >= MIN_TELLING) && {
+        let heirs = new.iter().map(|it| it.check).take(256).filter(is_heir);
+        let expected: HashSet<&Node> =
+            heirs.flat_map(|other| scalars(&other.claim.expected)).collect();
+        literals.iter().all(|it| expected.contains(it))
     }
 }

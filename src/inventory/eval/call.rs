@@ -160,10 +160,9 @@ impl Run<'_> {
                     [format!("{folder}/{name}.rs"), format!("{folder}/{name}/mod.rs")]
                 });
                 let has_tests = |file: &String| {
-                    self.library
-                        .side
-                        .text(file)
-                        .is_some_and(|text| text.contains("test]") || text.contains("mod "))
+                    self.library.side.text(file).is_some_and(|text| {
+                        text.contains("test]") || name.contains("test") && text.contains("mod ")
+                    })
                 };
                 files.find(has_tests).map_or_else(Node::empty, |file| Node::leaf(Kind::Str, &file))
             }

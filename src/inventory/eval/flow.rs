@@ -112,7 +112,10 @@ impl Run<'_> {
                 let function = is_in_helper.then(|| self.function_value(node.kid(0))).flatten();
                 let value = function.unwrap_or_else(|| self.value(node.kid(0)));
                 self.give(value.clone());
-                self.exit(Extent::Function, Cause::EarlyExit, node);
+                // A handler that returns a value is answering its caller, not leaving early.
+                if !self.context.callback || value.is(Kind::Empty) {
+                    self.exit(Extent::Function, Cause::EarlyExit, node);
+                }
                 return if self.context.callback { value } else { Node::empty() };
             }
         }
@@ -212,7 +215,8 @@ impl Run<'_> {
         let own =
             condition.guards.first().filter(|guard| guard.spot.path() == self.scope.source.path);
         let start = own.map_or(at.span().start, |guard| guard.spot.span.start.min(at.span().start));
-        let written = Node::at(Kind::Throw, "", vec![condition.term.clone()], start..at.span().end);
+        let written =
+            Node::at(Kind::Throw, "", vec![condition.written.clone()], start..at.span().end);
         self.require(&Node::negation(condition.term.clone()), &written);
     }
 

@@ -45,6 +45,7 @@ struct Binding {
 #[derive(Clone)]
 struct Condition {
     term: Node,
+    written: Node,
     guards: Vec<Guard>,
 }
 
@@ -107,6 +108,8 @@ struct Run<'a> {
     discarded: Node,
     /// The file of each list item that is not in the test's own.
     homes: HashMap<Node, Arc<Source>>,
+    /// The values of constants, by their file and position.
+    constants: HashMap<(usize, usize), Node>,
     /// The functions that values stand for.
     functions: HashMap<Node, Definition>,
     /// The fields that the test has set, with how many actions there had been.
@@ -126,6 +129,7 @@ pub fn expand(declared: &Declared, former: &[Node], library: &Library) -> Test {
         home: declared.scope.clone(),
         test: Test {
             name: declared.name.clone(),
+            group: declared.group.clone(),
             spot: declared.spot.clone(),
             vocabulary,
             is_helper: declared.unit == Unit::Helper,
@@ -148,6 +152,7 @@ pub fn expand(declared: &Declared, former: &[Node], library: &Library) -> Test {
         calls: vec![declared.function.clone()],
         discarded: Node::empty(),
         homes: HashMap::default(),
+        constants: HashMap::default(),
         functions: HashMap::default(),
         overwritten: HashMap::default(),
         unfilled: HashSet::default(),
@@ -261,7 +266,7 @@ impl Run<'_> {
         };
         let guards =
             claims.into_iter().map(|claim| Guard { claim, cause, spot: self.spot(at) }).collect();
-        Condition { term, guards }
+        Condition { term, written: at.clone(), guards }
     }
 
     fn under<T>(&mut self, condition: Condition, walk: impl FnOnce(&mut Self) -> T) -> T {

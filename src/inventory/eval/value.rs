@@ -193,11 +193,16 @@ impl Run<'_> {
         if !is_constant || self.calls.contains(node) || self.calls.len() > 2 * MAX_CALL_DEPTH {
             return None;
         }
-        self.calls.push(node.clone());
-        let hidden = std::mem::take(&mut self.bindings);
-        let value = self.in_scope(&definition.scope, |run| run.quietly(node.kid(1)));
-        self.bindings = hidden;
-        self.calls.pop();
+        let key = (Arc::as_ptr(&definition.scope.source).addr(), node.span().start);
+        let value = self.constants.get(&key).cloned().unwrap_or_else(|| {
+            self.calls.push(node.clone());
+            let hidden = std::mem::take(&mut self.bindings);
+            let value = self.in_scope(&definition.scope, |run| run.quietly(node.kid(1)));
+            self.bindings = hidden;
+            self.calls.pop();
+            self.constants.insert(key, value.clone());
+            value
+        });
         let name = node.kid(0).text();
         let edits = definition.scope.loose.iter().filter(|it| {
             it.receiver().text() == name

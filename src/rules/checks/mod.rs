@@ -65,8 +65,17 @@ pub fn find(change: &Change, policy: &Policy, sources: &Sources) -> Vec<Finding>
     // Production code is parsed only where there is something for it to explain.
     let needs_explaining =
         !rewritten.is_empty() || losses.iter().any(|loss| Explainer::considers(&loss.lost));
-    let delta =
-        if needs_explaining { Delta::read(change, &roles, sources) } else { Delta::default() };
+    let is_tested = |path: &str| {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        touched.files.iter().flat_map(|pair| &pair.base).any(|file| {
+            ['"', '\''].iter().any(|quote| file.source.text.contains(&format!("{name}{quote}")))
+        })
+    };
+    let delta = if needs_explaining {
+        Delta::read(change, &roles, sources, is_tested)
+    } else {
+        Delta::default()
+    };
     let explainer = OnceLock::new();
     let explainer = || explainer.get_or_init(|| Explainer::new(change, &roles, &delta));
     let explain =
