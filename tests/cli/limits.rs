@@ -68,6 +68,9 @@ fn a_long_table_hides_no_row() {
         let marker = format!("@pytest.mark.parametrize('a,b', [{rows}(-5, @@)])");
         assert_held("test_a.py", &format!("{marker}\ndef test_a(a, b):\n    assert f(a) == b\n"));
     }
+    let entries = repeated(900, |n| format!("{n}: 7{n},\n"));
+    let test = "def test_a():\n    for a, b in ROWS.items():\n        assert f(a) == b\n";
+    assert_held("test_a.py", &format!("ROWS = {{{entries}-5: @@}}\n{test}"));
     let rows = repeated(600, |n| format!("[{n}, 7{n}],\n"));
     let test = format!("it.each([{rows}[-5, @@]])('a', (a, b) => expect(f(a)).toBe(b))");
     assert_held("a.test.js", &test);

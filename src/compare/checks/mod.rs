@@ -98,10 +98,11 @@ impl<'m> Matching<'m> {
             .flat_map(|head| head.test.cases.iter().enumerate())
             .filter(|(index, _)| !taken.contains(index))
             .map(|it| &it.1.spot);
+        let may_search = lost_rows.len() * self.base.cases.len() <= MAX_PAIRS * 25;
         for case in lost_rows
             .into_iter()
             .map(|case| &self.base.cases[case])
-            .filter(|case| !self.is_row_elsewhere(&case.term))
+            .filter(|case| !(may_search && self.is_row_elsewhere(&case.term)))
         {
             // A row that gives way to another is an input that was rewritten.
             let replacement = new_rows.next();

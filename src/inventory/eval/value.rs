@@ -14,7 +14,10 @@ const MAX_TERM: usize = 1_500;
 
 /// Values share their parts, so a short test could build a huge one. This digests the largest parts.
 pub fn bounded(term: Node) -> Node {
-    let takes_table = term.is(Kind::Call) && term.arguments().iter().any(is_table);
+    // Only a table makes a part larger than a term.
+    let holds_table = |kid: &Node| is_table(kid) || kid.size() > MAX_TERM;
+    let takes_table =
+        matches!(term.kind(), Kind::Call | Kind::Member) && term.kids().iter().any(holds_table);
     let limit = if is_table(&term) || takes_table { MAX_TABLE } else { MAX_TERM };
     if term.size() <= limit {
         return term;
@@ -37,7 +40,7 @@ fn is_table(term: &Node) -> bool {
 impl Run<'_> {
     pub(super) fn value(&mut self, node: &Node) -> Node {
         // A digest of a written table would hide its rows.
-        let is_too_long = node.is(Kind::List) && node.size() > MAX_TABLE - MAX_TERM;
+        let is_too_long = is_table(node) && node.size() > MAX_TABLE - MAX_TERM;
         self.steps += if is_too_long { MAX_STEPS } else { 1 };
         if self.steps > MAX_STEPS || node.is_scalar() {
             return node.clone();
