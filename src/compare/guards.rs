@@ -2,7 +2,7 @@
 
 use super::implication::implies;
 use super::loss::Lost;
-use super::term::{leaves, overlap};
+use super::term::{leaves, overlap, scalars};
 use crate::inventory::claim::{Claim, Relation};
 use crate::inventory::model::{Cause, Check, Guard, Spot};
 
@@ -67,6 +67,11 @@ fn restates(old: &Guard, new: &Guard) -> bool {
     let is_same_test =
         old.claim.subject == new.claim.subject && !matches!(old.claim.relation, Relation::AnyOf(_));
     let is_same_text = old.spot.place().text.trim() == new.spot.place().text.trim();
+    let literals =
+        |guard: &Guard| guard.claim.terms().flat_map(scalars).cloned().collect::<Vec<_>>();
+    if is_same_text && literals(old) != literals(new) {
+        return false;
+    }
     old.cause != Cause::Loop
         && !is_same_test
         && (is_same_text || overlap(&leaves(old.claim.terms()), &leaves(new.claim.terms())) >= 0.5)

@@ -24,10 +24,10 @@ use self::pairing::{Index, Located, Pairing};
 pub use self::touched::{FilePair, Touched};
 use crate::explain::words;
 use crate::inventory::claim::Relation;
-use crate::inventory::discover::Unit;
+use crate::inventory::discover::{Unit, is_override};
 use crate::inventory::eval::expand;
 use crate::inventory::library::{Horizon, Library};
-use crate::inventory::model::{Check, Test};
+use crate::inventory::model::{Cause, Check, Test};
 use crate::inventory::role::Roles;
 use crate::inventory::sources::Sources;
 use crate::snapshot::{Change, Side};
@@ -170,7 +170,16 @@ impl Comparison<'_> {
         let new = head.iter().enumerate().filter(|(at, _)| {
             !paired.contains(at) && pairing.head[*at].declared.unit == Unit::Test
         });
-        losses.extend(new.filter_map(|(_, test)| steps::of_new_test(test)));
+        losses.extend(new.filter_map(|(at, test)| {
+            let mut loss = steps::of_new_test(test)?;
+            // In a class that was already there, an override takes the place of a test that ran.
+            let Located { file, declared, .. } = pairing.head[at];
+            if is_override(&declared.function) && touched.files[file].base.is_some() {
+                loss.lost =
+                    if loss.lost == Lost::NewRun { Lost::Run(Cause::Skip) } else { Lost::Test };
+            }
+            Some(loss)
+        }));
         losses
     }
 

@@ -149,7 +149,15 @@ pub fn losses(base: &Arc<Test>, head: &Arc<Test>) -> Vec<Loss> {
         let feeds_subject = feeds_subject
             && edited_literals(&inputs(&before.term), &inputs(&after.term))
                 .is_some_and(|it| !it.is_empty());
-        let lost = if feeds_subject && !is_in_subject { Lost::Input } else { Lost::SetUp };
+        // A test with no check of its own proves only that these calls succeed with these values.
+        let is_smoke = essential.iter().all(|check| check.claim.relation == Relation::Completes);
+        let is_own = before.spot.path() == base.spot.path()
+            && base.spot.span.contains(&before.spot.span.start);
+        let lost = if feeds_subject && !is_in_subject || is_smoke && is_own {
+            Lost::Input
+        } else {
+            Lost::SetUp
+        };
         let terms = (vec![before.term.clone()], vec![after.term.clone()]);
         losses.push(Loss {
             old: terms.0,

@@ -118,7 +118,8 @@ fn is_test_folder(name: &str) -> bool {
     let last_word = name.rsplit(['.', '_', '-']).next().unwrap_or(name);
     TEST_FOLDERS.contains(&plain(name).as_str())
         || matches!(last_word, "tests" | "Tests" | "Test" | "Specs")
-        || name.contains('.') && last_word.ends_with("Tests")
+        || name.contains('.')
+            && ["Tests", "Test", "Specs"].iter().any(|end| last_word.ends_with(end))
 }
 
 fn is_test_name(name: &str, language: Option<Language>, among_tests: bool) -> bool {
@@ -141,7 +142,7 @@ fn is_test_name(name: &str, language: Option<Language>, among_tests: bool) -> bo
         Some(Language::Java) => {
             among_tests && (ends(&["Test", "Tests", "TestCase", "IT"]) || stem.starts_with("Test"))
         }
-        Some(_) => ends(&["Tests"]),
+        Some(_) => ends(&["Tests", "Specs"]),
         None => {
             ends(&["_test", "_tests", "_spec", "_unittest", ".test", ".spec", "Test", "Tests"])
                 || among_tests && (stem.starts_with("test") || ends(&["Spec"]))

@@ -179,13 +179,24 @@ impl Vocabulary {
         self.words(word).iter().any(|known| key.contains(known.as_str()))
     }
 
-    /// A key in the table may end with `*`.
+    /// The marker of exactly this name.
+    pub fn known_marker(&self, name: &str) -> Option<Marker> {
+        self.markers.get(plain(name).as_ref()).copied()
+    }
+
+    /// A key in the table may start or end with `*`.
     pub fn marker(&self, name: &str) -> Option<Marker> {
         let key = plain(name);
         let by_prefix = || {
-            let matches =
-                |known: &str| known.strip_suffix('*').is_some_and(|start| key.starts_with(start));
-            self.markers.iter().find(|(known, _)| matches(known)).map(|(_, marker)| marker)
+            let matches = |known: &str| {
+                known.strip_suffix('*').is_some_and(|start| key.starts_with(start))
+                    || known.strip_prefix('*').is_some_and(|end| key.ends_with(end))
+            };
+            self.markers
+                .iter()
+                .filter(|(known, _)| matches(known))
+                .min_by_key(|(known, _)| *known)
+                .map(|(_, marker)| marker)
         };
         self.markers.get(key.as_ref()).or_else(by_prefix).copied()
     }

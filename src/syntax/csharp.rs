@@ -225,7 +225,8 @@ pub(super) fn lower(p: &mut Parts) -> Node {
 
 fn attributes(p: &mut Parts) -> Vec<Node> {
     let modifiers = p.take_all("modifier").into_iter();
-    let kept = modifiers.filter(|word| matches!(word.text(), "async" | "private" | "abstract"));
+    let kept = modifiers
+        .filter(|word| matches!(word.text(), "async" | "private" | "abstract" | "override"));
     let conditions =
         p.take_all("preproc_if").into_iter().map(|it| Node::call("cfg", it.kids().to_vec()));
     p.take_kids("attribute_list").into_iter().chain(kept).chain(conditions).collect()

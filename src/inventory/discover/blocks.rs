@@ -31,9 +31,13 @@ impl Finder {
         } else if is_test && (has_block || is_titled && call.arguments().len() > 1) {
             Some(Word::Test)
         } else {
-            let is_alias =
-                callee.text().starts_with("it") || callee.text().to_lowercase().contains("test");
-            (is_alias && names.len() == 1 && is_titled && has_block).then_some(Word::Test)
+            // A project's own `itIf(…)` or `describeOnLinux`.
+            let name = callee.text().to_lowercase();
+            let is_plain =
+                names.iter().filter(|it| !it.is_empty()).count() == 1 && is_titled && has_block;
+            let word = if name.starts_with("describe") { Word::Group } else { Word::Test };
+            (is_plain && (word == Word::Group || name.starts_with("it") || name.contains("test")))
+                .then_some(word)
         }
     }
 
@@ -167,7 +171,18 @@ impl Finder {
             .iter()
             .map(|unit| focus_of(unit).filter(|_| unit.unit == Unit::Test))
             .collect();
-        let Some(first) = focused.iter().flatten().next() else { return };
+        let Some((at, first)) =
+            focused.iter().enumerate().find_map(|(at, it)| Some((at, it.as_ref()?)))
+        else {
+            return;
+        };
+        let conditions = self.file.units[at].frames.iter().filter_map(|frame| match frame {
+            Frame::When(condition) => Some(condition.clone()),
+            _ => None,
+        });
+        let when =
+            conditions.reduce(|a, b| Node::binary("&&", a, b)).unwrap_or(Node::boolean(true));
+        let first = Node::at(Kind::If, "", vec![when], first.span());
         let others = self
             .file
             .units

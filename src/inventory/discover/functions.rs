@@ -1,6 +1,6 @@
 //! Tests and helpers that are declared as functions, in classes and modules.
 
-use super::{Finder, Frame, Unit};
+use super::{Finder, Frame, Unit, is_override};
 use crate::inventory::inline::is_test_item;
 use crate::inventory::scope::{Scope, has_marker};
 use crate::inventory::vocabulary::{Marker, Word};
@@ -15,7 +15,9 @@ impl Finder {
         let Some(prefix) = &self.vocabulary.test_prefix else {
             let mut attributes = node.kid(0).kids().iter();
             let is_test = |attribute: &Node| {
-                attribute.names().take(2).any(|name| self.vocabulary.names(Word::Test, name))
+                [attribute.last_name(), attribute.receiver().text()]
+                    .iter()
+                    .any(|name| self.vocabulary.names(Word::Test, name))
             };
             return attributes.any(is_test);
         };
@@ -27,7 +29,8 @@ impl Finder {
     }
 
     pub(super) fn function(&mut self, function: &Node, scope: &Arc<Scope>) {
-        if !self.is_test_function(function) {
+        let is_switched_off = self.switches_off_inherited(function);
+        if !self.is_test_function(function) && !is_switched_off {
             return self.helper(function, scope);
         }
         let attributes = function.kid(0).kids();
@@ -41,6 +44,13 @@ impl Finder {
         let frame =
             Frame::Marked { markers: attributes.to_vec(), parameters: function.kid(1).clone() };
         self.framed(frame, |this| this.declare(unit, function.text(), function, function, scope));
+    }
+
+    /// An override with a skip marker stops a test that the class inherits.
+    fn switches_off_inherited(&self, function: &Node) -> bool {
+        let is_skip =
+            |it: &Node| self.vocabulary.known_marker(it.last_name()) == Some(Marker::Skip);
+        is_override(function) && function.kid(0).kids().iter().any(is_skip)
     }
 
     /// A function that is no test: a helper, or one that declares tests when it is called.

@@ -23,7 +23,7 @@ pub enum Frame {
     When(Node),
     /// A loop with its body left out.
     Each(Node),
-    /// Another test, marked here, is the only one to run.
+    /// Another test is the only one to run. The node is at its mark, and holds the condition.
     Unfocused(Node),
 }
 
@@ -154,7 +154,9 @@ impl Finder {
             || statement.is(Kind::If) && statement.kid(1).walk().take(8).any(exits)
             || statement.walk().filter(|node| node.is(Kind::Call)).take(8).any(|call| {
                 let name = call.last_name();
-                words.marker(name).is_some() || name == "configure" || words.names(Word::Mock, name)
+                words.known_marker(name).is_some()
+                    || name == "configure"
+                    || words.names(Word::Mock, name)
             })
     }
 
@@ -243,4 +245,12 @@ pub fn pattern_of(block: &Node) -> Node {
             several.iter().map(|it| it.kid(0).clone()).collect(),
         ),
     }
+}
+
+pub fn is_override(function: &Node) -> bool {
+    function
+        .kid(0)
+        .kids()
+        .iter()
+        .any(|attribute| attribute.last_name().eq_ignore_ascii_case("override"))
 }

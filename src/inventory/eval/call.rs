@@ -46,7 +46,7 @@ impl Run<'_> {
         } else if let Some(value) = self.assertion(step, &receiver) {
             return value;
         } else if let Some(marker) =
-            words.marker(step.name).filter(|it| matches!(it, Marker::Needs | Marker::Retry))
+            words.known_marker(step.name).filter(|it| matches!(it, Marker::Needs | Marker::Retry))
             && (is_on_handle || key == "retrytimes")
             && block.is_none()
         {

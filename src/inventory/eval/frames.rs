@@ -24,7 +24,12 @@ impl Run<'_> {
                 let holds = self.quietly(test);
                 self.skip_if(Node::negation(holds), test);
             }
-            Frame::Unfocused(focus) => self.exit(Extent::Test, Cause::Focus, focus),
+            Frame::Unfocused(focus) => match self.quietly(focus.kid(0)) {
+                always if always.as_bool() == Some(true) => {
+                    self.exit(Extent::Test, Cause::Focus, focus)
+                }
+                condition => self.skip_if(condition, focus),
+            },
             Frame::Each(head) => {
                 return self.each(head, |run| {
                     run.leveled(Extent::Test, |run| run.frames(declared, inner, runs))

@@ -44,6 +44,12 @@ impl Run<'_> {
             let term = self.quietly(inner);
             self.note_waits(inner);
             self.interpret(&term, written, &mut marked);
+            // A marker that a helper builds still says by its name that it retries.
+            if term.last_name() != inner.last_name()
+                && self.vocabulary.marker(inner.last_name()) == Some(Marker::Retry)
+            {
+                self.mark(Marker::Retry, "", &[], written);
+            }
         }
         marked
     }
@@ -251,6 +257,9 @@ impl Run<'_> {
                 let condition = arguments.first().map_or(Node::boolean(true), configuration);
                 self.skip_if(Node::negation(condition), at);
             }
+            Marker::Needs
+                if arguments.first().and_then(Node::as_bool) == Some(false)
+                    && !name.contains("unless") => {}
             Marker::Needs => self.skip_if(Node::negation(whole()), at),
             Marker::Retry if given.and_then(fold::truth) != Some(false) => {
                 let net = Net { rescue: Rescue::Retried, spot: self.spot(at) };
