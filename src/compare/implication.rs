@@ -88,7 +88,8 @@ fn measured(subject: &Node) -> &Node {
 fn through_parts(strong: &Claim, weak: &Claim) -> bool {
     let (whole, is_length) = (measured(&weak.subject), is_call_to(&weak.subject, "len"));
     let is_part = descends(&strong.subject, whole)
-        && !(is_length && spine(&strong.subject).any(|it| is_call_to(it, "each")));
+        && !(is_presence(weak)
+            && spine(&strong.subject).any(|it| is_call_to(it, "each") && it.kid(1) == whole));
     if is_presence(weak)
         && (is_part && !(is_call_to(&strong.subject, "len") && is_absence(strong))
             || strong.subject == *whole && !is_absence(strong) && !(is_length && strong.negated))

@@ -119,7 +119,7 @@ fn is_test_folder(name: &str) -> bool {
     TEST_FOLDERS.contains(&plain(name).as_str())
         || matches!(last_word, "tests" | "Tests" | "Test" | "Specs")
         || name.contains('.')
-            && ["Tests", "Test", "Specs"].iter().any(|end| last_word.ends_with(end))
+            && ["Tests", "Test", "Specs", "test"].iter().any(|end| last_word.ends_with(end))
 }
 
 fn is_test_name(name: &str, language: Option<Language>, among_tests: bool) -> bool {

@@ -99,6 +99,7 @@ impl Scope {
                     self.define(statement.text(), statement);
                 }
             }
+            Kind::Assign if statement.kid(0).text() == "_" => {}
             Kind::Assign if statement.kid(0).text() == "pytestmark" => {
                 self.markers.push(statement.kid(1).clone())
             }

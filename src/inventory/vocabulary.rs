@@ -96,6 +96,8 @@ pub struct Vocabulary {
     pub bare_calls: bool,
     /// Functions with this prefix are tests.
     pub test_prefix: Option<String>,
+    /// Methods with this prefix assert something of their receiver.
+    pub matcher_prefix: Option<String>,
     /// Only classes with this prefix, or with a base class, hold tests.
     pub test_class: Option<String>,
     words: HashMap<Word, Vec<String>>,

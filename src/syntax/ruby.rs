@@ -98,6 +98,7 @@ pub(super) fn lower(p: &mut Parts) -> Node {
             p.call_of(Node::name("yield"), arguments)
         }
         "optional_parameter" | "keyword_parameter" => p.fields(Kind::Param, "", &["name", "value"]),
+        "block_argument" if p.source == "&" => p.leaf(Kind::Name, "yield"),
         "block_parameter" | "block_argument" => p.next(),
         "method" | "singleton_method" | "block" | "do_block" => p.declared_function(Vec::new()),
         "lambda" => {

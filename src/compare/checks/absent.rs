@@ -47,10 +47,11 @@ impl<'m> Matching<'m> {
         let is_error_check = check.claim.relation == Relation::Raises;
         let is_still_called = || {
             self.partner.is_some_and(|head| {
-                head.test
-                    .actions
-                    .iter()
-                    .any(|action| action.term.last_name() == check.claim.subject.last_name())
+                head.test.actions.iter().any(|action| {
+                    let is_new = self.base.actions.iter().all(|known| known.term != action.term);
+                    action.term == check.claim.subject
+                        || is_new && action.term.last_name() == check.claim.subject.last_name()
+                })
             })
         };
         // A field that leaves a value which is still compared whole is now expected to be absent.

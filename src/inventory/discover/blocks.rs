@@ -9,7 +9,7 @@ use std::sync::Arc;
 impl Finder {
     /// Whether a call declares a test or a group, judged by the first of its names that says so.
     pub(super) fn declaration(&self, call: &Node) -> Option<Word> {
-        if self.vocabulary.typed || self.vocabulary.test_class.is_some() {
+        if !self.vocabulary.has(Word::Group, "describe") {
             return None;
         }
         let mut names = Vec::new();

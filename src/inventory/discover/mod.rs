@@ -210,6 +210,7 @@ impl Finder {
                 );
                 self.helper(&named, scope);
             }
+            Kind::Assign if node.kid(0).text() == "_" => self.visit(node.kid(1), scope),
             Kind::If => {
                 let condition = node.kid(0);
                 self.framed(Frame::When(condition.clone()), |this| this.nested(node.kid(1), scope));

@@ -19,9 +19,15 @@ impl Run<'_> {
                 && (words.names(Word::Asserter, receiver.text())
                     || matches!(receiver.text(), "Mockito" | "chai"));
         let mut opening = first;
+        let is_prefixed = words
+            .matcher_prefix
+            .as_ref()
+            .is_some_and(|prefix| key.len() > prefix.len() && key.starts_with(prefix));
         let is_on_subject = words.has(Word::Should, &key)
             && (!words.typed || first.arguments().is_empty())
-            || key.starts_with("must") && words.bare_calls;
+            || is_prefixed
+                && (first.is_call() || words.bare_calls)
+                && (lookup(words, &key, false).is_some() || self.discarded == *whole);
         let subject = if is_on_subject && !receiver.is(Kind::Empty) {
             rest = steps;
             receiver.clone()
@@ -56,6 +62,13 @@ impl Run<'_> {
             ("that", _) => self.apply_matcher(&mut matcher, opening.node.kid(2)),
             (_, Some(inline)) => self.apply_matcher(&mut matcher, inline),
             ("assertthatthrownby", _) => matcher.raise(),
+            // `expect(a, "to be", b)` names its matcher in a string.
+            _ if rest.is_empty() && opening.node.kid(2).is(Kind::Str) => {
+                let arguments =
+                    [vec![matcher.subject.clone()], self.values(opening.node.kids_from(3))]
+                        .concat();
+                self.asserted(&opening.node.kid(2).text().replace(' ', ""), arguments, true, whole);
+            }
             _ => {}
         }
         let times = opening.node.kid(2);
@@ -162,6 +175,9 @@ impl Run<'_> {
                 "not" if step.is_call() => {
                     let other = self.value(first);
                     matcher.claim(Node::binary("!=", matcher.subject.clone(), other));
+                }
+                "be" if words.bare_calls && steps.len() == 1 && !step.is_call() => {
+                    matcher.claim(matcher.subject.clone())
                 }
                 _ if words.has(Word::Negation, key) || words.has(Word::Should, key) => {}
                 _ if words.has(Word::Filler, key)

@@ -207,6 +207,21 @@ impl Run<'_> {
             value
         });
         let name = node.kid(0).text();
+        // A field that other methods set has only a starting value here.
+        let is_set_elsewhere = || {
+            let mut assignments =
+                definition.scope.source.syntax.root.walk().filter(|it| it.is(Kind::Assign));
+            assignments.any(|it| {
+                it.text() != "let" && it.kid(0).text() == name && it.span() != node.span()
+            })
+        };
+        if self.vocabulary.typed
+            && value.is_scalar()
+            && !name.starts_with(char::is_uppercase)
+            && is_set_elsewhere()
+        {
+            return None;
+        }
         let edits = definition.scope.loose.iter().filter(|it| {
             it.receiver().text() == name
                 || it.text().starts_with("delete") && it.names().any(|used| used == name)
