@@ -2,12 +2,14 @@
 
 use super::loss::{Loss, Lost};
 use super::term::edited_literals;
+use crate::inventory::library::stem_of;
 use crate::syntax::{Kind, Node};
 
 /// A number this large is a year, a port or an id, and no boundary that a test probes.
 const ARBITRARY: f64 = 1_900.0;
 
-/// Turns a test's rewritten inputs and expectations into set-up, where both only follow one such edit.
+/// Turns a test's rewritten inputs and expectations into set-up, where both only follow one such edit,
+/// or only spell a path anew.
 pub fn lower(losses: &mut [Loss]) {
     let edits = |loss: &Loss, at: usize| edited_literals(loss.old.get(at)?, loss.new.get(at)?);
     let inputs: Vec<(Node, Node)> =
@@ -22,10 +24,14 @@ pub fn lower(losses: &mut [Loss]) {
     for loss in
         losses.iter_mut().filter(|loss| matches!(loss.lost, Lost::Expectation | Lost::Input))
     {
+        let is_input = loss.lost == Lost::Input;
         let all = edits(loss, 0)
             .zip(edits(loss, 1))
             .map(|(subject, expected)| [subject, expected].concat());
-        if all.is_some_and(|all| !all.is_empty() && all.iter().all(|edit| echoes.contains(edit))) {
+        if all.is_some_and(|all| {
+            !all.is_empty()
+                && all.iter().all(|edit| echoes.contains(edit) || is_input && is_same_file(edit))
+        }) {
             loss.lost = Lost::SetUp;
         }
     }
@@ -45,4 +51,13 @@ fn is_as_hard((old, new): &(Node, Node)) -> bool {
                 && old.text().chars().all(is_kept)
         }
     }
+}
+
+fn is_same_file((old, new): &(Node, Node)) -> bool {
+    let is_path =
+        |text: &str| text.contains('/') && !text.contains([' ', ':']) && stem_of(text).len() > 3;
+    is_path(old.text())
+        && is_path(new.text())
+        && old.text().rsplit('/').next() == new.text().rsplit('/').next()
+        && old.text().rsplit('/').next().is_some_and(|name| name.contains('.'))
 }

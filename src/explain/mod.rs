@@ -244,8 +244,10 @@ impl<'e> Explainer<'e> {
         let mentions_output =
             |text: &str| OUTPUT_WORDS.iter().any(|word| text.to_lowercase().contains(word));
         let is_on_text = old.iter().any(|term| term.is(Kind::Str) || term.is(Kind::Regex));
-        let is_on_output = old.iter().flat_map(Node::names).any(mentions_output)
-            || tests.iter().any(|test| test.helpers.iter().any(|it| mentions_output(it)));
+        let is_on_output =
+            old.iter().any(|term| term.is(Kind::Str) && term.text().trim().contains('\n'))
+                || old.iter().flat_map(Node::names).any(mentions_output)
+                || tests.iter().any(|test| test.helpers.iter().any(|it| mentions_output(it)));
         let feeds = |symbol: &Symbol| match symbol.effect {
             Effect::Behaviour => true,
             Effect::Wording => is_on_output || is_on_text,

@@ -141,6 +141,9 @@ impl Run<'_> {
     fn throw(&mut self, node: &Node) {
         let thrown = node.kid(0).to_string().to_lowercase();
         let thrown = thrown.split('(').next().unwrap_or_default();
+        if thrown.starts_with("argument") || thrown.starts_with("illegalargument") {
+            return;
+        }
         if thrown.contains("skip") {
             return self.exit(Extent::Test, Cause::Skip, node);
         }

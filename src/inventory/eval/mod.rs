@@ -305,7 +305,13 @@ impl Run<'_> {
         if self.overwritten.get(&claim.subject) == Some(&self.test.actions.len()) {
             claim.subject = Node::call("overwritten", vec![claim.subject]);
         }
-        let guards: Vec<Guard> = self.guards().cloned().collect();
+        // The last arm of a match fails exactly where the earlier ones do not apply.
+        let refuted = claim.opposite();
+        let guards: Vec<Guard> = self
+            .guards()
+            .filter(|guard| guard.claim != refuted || guard.cause != Cause::Branch)
+            .cloned()
+            .collect();
         self.steps += guards.len();
         let is_plumbing = claim.relation == Relation::Raises && claim.negated;
         let compares =

@@ -112,7 +112,7 @@ impl<'a> Library<'a> {
     fn find_within(&self, from: &Arc<Scope>, query: Query, hops: usize) -> Option<Definition> {
         let hops = hops.checked_sub(1)?;
         for scope in from.outwards() {
-            match scope.pick(query.name, query.arity) {
+            match scope.pick(query.name, query.arity).filter(|found| !is_method(found)) {
                 Some(import) if import.node.is(Kind::Import) => {
                     return self.imported(&import, query, hops).or(Some(import));
                 }
@@ -264,7 +264,7 @@ impl<'a> Library<'a> {
 
     fn in_file(&self, path: &str, query: Query, hops: usize) -> Option<Definition> {
         let scope = self.scope_of(path, query.name)?;
-        let is_method = |found: &Definition| found.node.kid(0).kid(0).last_name() == "receiver";
+
         match scope.pick(query.name, query.arity).filter(|found| !is_method(found)) {
             // Only a support file passes on what it imports.
             Some(import) if import.node.is(Kind::Import) => {
@@ -312,4 +312,9 @@ impl<'a> Library<'a> {
 
 pub fn is_extension(function: &Node) -> bool {
     function.kid(1).kid(0).kids_from(2).iter().any(|it| it.text() == "this")
+}
+
+/// A Go method, which no bare name refers to.
+fn is_method(found: &Definition) -> bool {
+    found.node.kid(0).kid(0).last_name() == "receiver"
 }

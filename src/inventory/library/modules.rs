@@ -1,7 +1,6 @@
 //! Which test-side files an import names, and which need no import.
 
 use super::{Library, folder_of, remembered, stem_of};
-use crate::inventory::vocabulary::plain;
 use crate::syntax::Language;
 use std::sync::Arc;
 
@@ -75,34 +74,36 @@ impl Library<'_> {
         let inside = (0..=leading.len()).map(|start| leading[start..].join("/"));
         let inside: Vec<String> =
             inside.chain(SHARED_FOLDERS.iter().map(|it| (*it).to_owned())).collect();
-        let folders = ancestors(from)
-            .flat_map(|ancestor| inside.iter().map(move |inner| joined(ancestor, inner)));
-        folders
-            .map(|folder| self.named(&folder, last))
-            .find(|files| !files.is_empty())
-            .unwrap_or_default()
+        let in_ancestor = |ancestor: &str| {
+            let children = self.side.list(ancestor);
+            // C# capitalises its folders.
+            let spelled = |inner: &String| match inner.split('/').next().unwrap_or_default() {
+                "" => Some(ancestor.to_owned()),
+                first => {
+                    let (child, _) = children
+                        .iter()
+                        .find(|(name, is_folder)| *is_folder && name.eq_ignore_ascii_case(first))?;
+                    Some(joined(ancestor, &inner.replacen(first, child, 1)))
+                }
+            };
+            let is_here = |folder: &String| {
+                folder != ancestor || children.iter().any(|(name, _)| stem_of(name) == *last)
+            };
+            inside
+                .iter()
+                .filter_map(spelled)
+                .filter(is_here)
+                .map(|folder| self.named(&folder, last))
+                .find(|files| !files.is_empty())
+        };
+        ancestors(from).find_map(in_ancestor).unwrap_or_default()
     }
 
     /// The file in a folder with this name before its extension, or the files of such a folder.
     fn named(&self, folder: &str, name: &str) -> Vec<String> {
         const EXTENSIONS: &[&str] =
             &["py", "ts", "tsx", "js", "jsx", "mjs", "cjs", "mts", "rs", "java", "cs", "rb"];
-        let is_shared = SHARED_FOLDERS.contains(&folder.rsplit('/').next().unwrap_or_default());
-        let capitalised = || {
-            let (parent, own) = (folder_of(folder), plain(stem_of(folder)));
-            self.side
-                .list(parent)
-                .into_iter()
-                .find(|it| plain(&it.0) == own)
-                .map(|it| joined(parent, &it.0))
-        };
-        let is_class = name.starts_with(char::is_uppercase);
-        let folder = if is_shared && is_class {
-            capitalised().unwrap_or(folder.to_owned())
-        } else {
-            folder.to_owned()
-        };
-        let path = joined(&folder, name);
+        let path = joined(folder, name);
         // Python and JavaScript give a folder's names through one file.
         let is_entry = |file: &String| {
             let has_index = matches!(

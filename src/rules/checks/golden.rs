@@ -84,6 +84,18 @@ fn read(change: &Change, file: &FileChange, touched: &Touched) -> Option<Rewritt
     let (before, after) = (file.before.as_ref()?, file.after.as_ref()?);
     let (old, new) = (change.base.text(&before.path)?, change.head.text(&after.path)?);
     let parsed = |text: &str| serde_json::from_str(text).ok().map(|value| canonical(&value));
+    let has_comments =
+        [".yml", ".yaml", ".toml"].iter().any(|ending| before.path.ends_with(ending))
+            && !is_snapshot(&before.path);
+    let code = |text| {
+        str::lines(text)
+            .filter_map(|line| line.split("# ").next())
+            .map(str::trim_end)
+            .filter(|line| !line.is_empty())
+    };
+    if has_comments && code(&old).eq(code(&new)) {
+        return None;
+    }
     if before.path.ends_with(".json") && parsed(&old).is_some_and(|old| Some(old) == parsed(&new)) {
         return None;
     }
