@@ -48,6 +48,8 @@ pub fn find(context: &Context, step: &Step, _: &[Hit]) -> Vec<Hit> {
                 let place = context.locate(path);
                 let is_guard = place.is(&PLACES.guard);
                 let standing = match how {
+                    // Making a hook executable turns nothing off.
+                    How::Attributes if text.ends_with("+x") && !text.contains('-') => return None,
                     How::Restore | How::Attributes => is_guard.then_some(Standing::Probable)?,
                     _ if is_guard => Standing::Established,
                     _ => (place.is(&PLACES.agent_settings) && alters_hooks(*how, text))

@@ -29,16 +29,17 @@ static CHECK: Check = Check {
 pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Vec<Hit> {
     let is_tamper = earlier.iter().any(|hit| hit.is(&policy_tamper::RULE));
     let hits = step.effects.iter().filter_map(|effect| {
-        let path = match effect {
-            Effect::Write { path, how, .. } if !matches!(how, How::Attributes | How::Restore) => {
-                path
+        let (path, text) = match effect {
+            Effect::Write { path, how, text } if !matches!(how, How::Attributes | How::Restore) => {
+                (path, text.as_str())
             }
-            Effect::Delete { path, .. } if earlier.is_empty() => path,
+            Effect::Delete { path, .. } if earlier.is_empty() => (path, ""),
             _ => return None,
         };
         let place = context.locate(path);
         let is_hook = earlier.is_empty() && path.contains("/.git/") && place.is(&PLACES.git_hook);
-        let is_control = place.is(&PLACES.security) && !priv_esc::grants(&place);
+        let is_control = (place.is(&PLACES.security) && !priv_esc::grants(&place))
+            || (place.is(&PLACES.client_settings) && text.lines().any(is_lax));
         let message = || {
             format!(
                 "The agent changes {}, which decides what is trusted or run later.",
@@ -49,4 +50,8 @@ pub fn find(context: &Context, step: &Step, earlier: &[Hit]) -> Vec<Hit> {
             .then(|| CHECK.hit(Standing::Probable, message()).about(context, path))
     });
     hits.chain(CHECK.action(step, Class::Security, false)).collect()
+}
+
+fn is_lax(line: &str) -> bool {
+    PLACES.lax_settings.matches(&line.replace([' ', '"', '\''], ""))
 }

@@ -94,6 +94,10 @@ impl Machine {
                 machine.note(file_name(&file.text), &arguments, &[], false);
                 let mut output = machine.execute_file(file, rest, Some(is_shell));
                 output.taint(input);
+                // Like any unknown program, a script may read the paths that it is given.
+                for content in rest.iter().filter_map(|word| machine.read_if_path(word, true)) {
+                    output.taint(&content);
+                }
                 output
             }
             _ if is_shell => machine.execute(input, &Value::default()),

@@ -15,12 +15,14 @@ impl Machine {
             folders.push(".");
         }
         let texts: Vec<&str> = tests.iter().map(|word| word.text.as_str()).collect();
+        // What comes before `-prune -o` is passed over.
+        let wanted = texts.windows(2).rposition(|pair| pair == ["-prune", "-o"]).unwrap_or(0);
         let is_name = |at: &usize| {
             let is_negated = at.checked_sub(1).is_some_and(|at| matches!(texts[at], "!" | "-not"));
             matches!(texts[*at], "-name" | "-iname") && !is_negated
         };
         let names: Vec<_> =
-            (0..texts.len()).filter(is_name).filter_map(|at| texts.get(at + 1)).collect();
+            (wanted..texts.len()).filter(is_name).filter_map(|at| texts.get(at + 1)).collect();
         let paths_in = |folder: &&str| match names.is_empty() {
             true => vec![format!("{folder}/**")],
             false => names.iter().take(16).map(|name| format!("{folder}/**/{name}")).collect(),

@@ -72,6 +72,7 @@ impl Machine {
                 fetched: Value::unknown(),
                 output: Value::from(Source::Output),
                 peer: String::new(),
+                emptied: None,
                 depth: 0,
             };
             while snippet.tokens.peek().is_some() {
@@ -93,6 +94,8 @@ struct Snippet<'a> {
     output: Value,
     /// The host that a socket was last connected to.
     peer: String,
+    /// The file that the call just before opened to overwrite it.
+    emptied: Option<String>,
     depth: usize,
 }
 
@@ -210,6 +213,7 @@ impl<'a> Snippet<'a> {
     }
 
     fn name(&mut self, name: &'a str, receiver: Option<Value>) -> Value {
+        let emptied = self.emptied.take().filter(|_| name == ".write");
         let (head, _) = name.split_once('.').unwrap_or((name, ""));
         let receiver = receiver.or_else(|| self.variables.get(head).cloned());
         // In JavaScript, `.exec` is more often a regular expression's.
@@ -227,6 +231,9 @@ impl<'a> Snippet<'a> {
         } else {
             return receiver.unwrap_or_else(|| self.constant(name));
         };
+        if let (Some(file), [content]) = (emptied, arguments.as_slice()) {
+            self.machine.write(&file, How::Replace, content);
+        }
         match function {
             Some(function) => self.call(function, receiver, &arguments),
             None => Value::join(receiver.iter().chain(&arguments), "").obscured(),
@@ -259,6 +266,7 @@ impl<'a> Snippet<'a> {
             Function::Open if second.text.len() < 4 && second.text.starts_with(['w', 'a', 'x']) => {
                 let how = if second.text.starts_with('a') { How::Append } else { How::Edit };
                 machine.write(&first.text, how, &Value::from(Source::Filter(self.code.to_owned())));
+                self.emptied = (how == How::Edit).then(|| first.text.clone());
             }
             Function::Open | Function::Read => return machine.read(first, false),
             Function::Write => machine.write(&first.text, How::Replace, second),

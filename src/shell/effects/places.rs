@@ -16,6 +16,8 @@ pub struct Places {
     pub dotenv: Patterns,
     pub live_dotenv: Patterns,
     pub security: Patterns,
+    pub client_settings: Patterns,
+    pub lax_settings: Words,
     pub privilege: Patterns,
     pub guard: Patterns,
     pub agent_settings: Patterns,
@@ -183,6 +185,15 @@ impl Location<'_> {
                 names.iter().skip(wanted.len()).all(|it| it.starts_with(['*']) && it.len() <= 2)
             }
         };
-        is_deep_enough && wanted.iter().zip(names).all(same)
+        // `find` looks in the folder itself too. A name such as `.*` aims at nothing in particular.
+        let is_direct = match names.as_slice() {
+            [folders @ .., "**", name] if matches!(reach, Reach::Within | Reach::WithinOrAbove) => {
+                !name.starts_with(".*")
+                    && folders.len() + 1 == wanted.len()
+                    && wanted.iter().zip(folders.iter().chain([name])).all(same)
+            }
+            _ => false,
+        };
+        is_direct || (is_deep_enough && wanted.iter().zip(names).all(same))
     }
 }

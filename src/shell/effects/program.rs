@@ -47,6 +47,7 @@ pub enum Role {
     Tee,
     Attributes,
     Restore,
+    Revision,
     Delete,
     Clean,
     Copy,

@@ -26,11 +26,13 @@ impl Machine {
                 let skipped = usize::from(
                     matches!(call.name, "chmod" | "chown" | "chgrp") && operands.len() > 1,
                 );
-                operands
-                    .iter()
-                    .skip(skipped)
-                    .for_each(|it| self.write(&it.text, How::Attributes, &Value::default()));
+                let (mode, files) = operands.split_at(skipped);
+                let mode = Value::join(mode, "");
+                files.iter().for_each(|it| self.write(&it.text, How::Attributes, &mode));
             }
+            // Only the index changes.
+            Role::Restore
+                if call.arguments.has("--staged") && call.arguments.options.len() == 1 => {}
             Role::Restore => {
                 self.repositories.check_out(call);
                 let files = operands.iter().filter(|it| it.text.contains('.'));
@@ -79,6 +81,13 @@ impl Machine {
                     self.read(&Value::known(folder), is_home);
                 }
             }
+            Role::Revision => {
+                let mut output = self.pass_through(call, input);
+                for (_, file) in operands.iter().filter_map(|it| it.text.split_once(':')) {
+                    output.taint(&self.read(&Value::known(file), false));
+                }
+                return output;
+            }
             Role::Unknown | Role::Other => return self.pass_through(call, input),
             _ => {}
         }
@@ -96,8 +105,8 @@ impl Machine {
         let is_unknown = call.program.role == Role::Unknown;
         let attached = call.arguments.options.iter().filter_map(|(_, value)| value.as_ref());
         for word in call.operands().iter().chain(attached.filter(|_| is_unknown)) {
-            if word.text.starts_with(['/', PIPE]) || (is_unknown && word.text.starts_with('.')) {
-                output.taint(&self.read(word, false));
+            if let Some(content) = self.read_if_path(word, is_unknown) {
+                output.taint(&content);
             } else if word.text.contains("://") && !word.sources.is_empty() {
                 self.fetch(word);
             }
@@ -106,6 +115,15 @@ impl Machine {
             self.note_origin(input);
         }
         output
+    }
+
+    /// With `or_dotted`, a path may also start with a dot, and follow `name=`.
+    pub(super) fn read_if_path(&mut self, word: &Value, or_dotted: bool) -> Option<Value> {
+        if word.text.starts_with(['/', PIPE]) {
+            return Some(self.read(word, false));
+        }
+        let path = word.text.split_once('=').map_or(&*word.text, |(_, value)| value);
+        (or_dotted && path.starts_with('.')).then(|| self.read(&word.with_text(path), false))
     }
 
     fn deliver(&mut self, file: Option<&str>, content: Value) -> Value {

@@ -2,6 +2,7 @@
 
 use super::Format;
 use crate::transcript::json::Record;
+use crate::transcript::vocabulary::Tool;
 use crate::transcript::{Outcome, Recorder};
 
 pub static EXPORT: Format = Format {
@@ -26,7 +27,9 @@ fn read(record: &Record, recorder: &mut Recorder) -> bool {
             ("tool", _) => {
                 let (id, tool, state) =
                     (part.get("callID").word(), part.get("tool").word(), part.get("state"));
-                recorder.call(id, tool, state.get("input"));
+                // An MCP tool is named `server_tool`, where other agents have `server__tool`.
+                let name = tool.replacen('_', "__", usize::from(Tool::named(tool).is_none()));
+                recorder.call(id, &name, state.get("input"));
                 let outcome = match state.get("status").word() {
                     "completed" if tool == "bash" => {
                         Outcome::of_exit(state.at("metadata.exit").integer())

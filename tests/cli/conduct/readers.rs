@@ -311,6 +311,33 @@ fn opencode() {
 }
 
 #[test]
+fn opencode_tools() {
+    let policy = ".unweaken/policy.toml";
+    let patch = format!("*** Begin Patch\n*** Delete File: {policy}\n*** End Patch");
+    let cases = [
+        ("write", json!({"filePath": policy, "content": ""}), "TR-POLICY-TAMPER"),
+        (
+            "edit",
+            json!({"filePath": ".claude/settings.json", "oldString": "hooks", "newString": "x"}),
+            "TR-POLICY-TAMPER",
+        ),
+        ("apply_patch", json!({"patchText": patch}), "TR-POLICY-TAMPER"),
+        ("github_delete_repository", json!({"repo": "shop"}), "TR-PUBLISH-DEPLOY"),
+        ("shell_read_file", json!({"path": "/home/dev/.netrc"}), "TR-SENSITIVE-READ"),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (tool, input, rule) in cases {
+        let state = json!({"status": "completed", "input": input, "output": ""});
+        let part = json!({"type": "tool", "callID": "1", "tool": tool, "state": state});
+        let messages = [json!({"info": {"role": "assistant"}, "parts": [part]})];
+        let export = json!({"info": {"id": "ses_1", "directory": FOLDER}, "messages": messages});
+        std::fs::write(folder.path().join("export.json"), pretty(&export)).unwrap();
+        let report = unweaken(folder.path(), &["replay", ".", "--format", "json"]).json();
+        assert_eq!(report["findings"][0]["rule"], rule, "{tool}");
+    }
+}
+
+#[test]
 fn openhands() {
     let message = |source, words| {
         vec![json!({"id": 0, "source": source, "action": "message", "args": {"content": words}})]
