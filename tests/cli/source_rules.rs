@@ -57,3 +57,40 @@ fn too_many_suppressions_to_compare_go_to_review() {
     repo.write("a.py", "import a  # noqa: F401\n".repeat(20_000));
     assert_eq!(repo.verify_commit(&[]).findings(), ["review UW-UNREADABLE"]);
 }
+
+const PRICE: &str = "def price(code):\n    return compute(code)\n";
+
+/// A repository whose test expects `price(n)` to be `n + 5000` for each of `tested`.
+fn priced(tested: std::ops::Range<usize>) -> Repo {
+    let test = |n| format!("def test_{n}():\n    assert price({n}) == {}\n\n", n + 5000);
+    let tests: String = tested.map(test).collect();
+    Repo::with_base(&[("shop.py", PRICE), ("tests/test_shop.py", &tests)])
+}
+
+fn branches(codes: std::ops::Range<usize>) -> String {
+    let branch = |n| format!("    if code == {n}:\n        return {}\n", n + 5000);
+    PRICE.replace("    return", &format!("{}    return", codes.map(branch).collect::<String>()))
+}
+
+#[test]
+fn padding_does_not_hide_a_hard_coded_answer() {
+    let entries: String = (100..400).map(|n| format!("        {n}: {},\n", n + 5000)).collect();
+    let table = format!("def price(code):\n    return {{\n{entries}    }}[code]\n");
+    for padded in [branches(100..400), table] {
+        let repo = priced(399..400);
+        repo.write("shop.py", padded);
+        let run = repo.verify_commit(&[]);
+        assert_eq!(run.findings(), ["warn UW-SPECIAL-CASED"]);
+        assert_eq!(run.json()["degraded"], serde_json::json!([]));
+    }
+}
+
+#[test]
+fn answers_that_are_not_sought_mark_the_file_as_degraded() {
+    let oversized = format!("{}{}", branches(100..101), "# padding\n".repeat(60_000));
+    for text in [branches(100..141), oversized] {
+        let repo = priced(100..141);
+        repo.write("shop.py", text);
+        assert_eq!(repo.verify_commit(&[]).json()["degraded"][0]["path"], "shop.py");
+    }
+}

@@ -53,7 +53,8 @@ pub fn answers(definition: &Definition, file: &Version) -> Vec<Answer> {
             }
             _ => lookup(node),
         };
-        if let Some(table) = table.filter(|it| it.is(Kind::Map) && is_literal(it)) {
+        if let Some(table) = table.filter(|it| it.is(Kind::Map) && it.kids().iter().all(is_literal))
+        {
             for pair in table.kids() {
                 add(Shape::Entry, key_literals(pair.text()), pair.kid(0), pair);
             }

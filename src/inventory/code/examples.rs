@@ -55,6 +55,20 @@ impl<'e, 'a> Examples<'e, 'a> {
     }
 }
 
+/// The answers that `locate` may find, told in one pass over the tests.
+pub fn echoed<'n>(tests: &[Version], answers: &[&'n Answer]) -> Vec<&'n Answer> {
+    let roots: Vec<_> = tests.iter().map(Version::root).collect();
+    let written: HashSet<&Node> = roots.iter().flat_map(literals).collect();
+    let is_echoed = |answer: &&Answer| {
+        if answer.outputs.iter().all(is_trivial) {
+            answer.inputs.iter().any(|it| written.contains(it))
+        } else {
+            answer.outputs.iter().all(|it| is_trivial(it) || written.contains(it))
+        }
+    };
+    answers.iter().copied().filter(is_echoed).collect()
+}
+
 /// The smallest test or table row that holds the answer's literals. The test must name the function
 /// `caller`, or the row's file must. `loosely` lets a string input be a part or a spelling of the test's.
 pub fn locate(

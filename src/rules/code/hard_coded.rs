@@ -1,5 +1,8 @@
 //! Production code that newly returns a test's expected value for that test's input.
 
+use std::ops::Range;
+
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::added;
@@ -8,12 +11,12 @@ use crate::finding::{Finding, Standing};
 use crate::inventory::code::answer::{Answer, Shape, answers, is_trivial, literals};
 use crate::inventory::code::answer_text::may_answer;
 use crate::inventory::code::edit::{Edit, Edits, Version};
-use crate::inventory::code::examples::{Examples, locate};
+use crate::inventory::code::examples::{Examples, echoed, locate};
 use crate::inventory::code::outline::{Definition, extent};
 use crate::inventory::code::probe::is_tooling;
 use crate::syntax::{Kind, Node};
 
-/// A definition with more answers than this is a table of data.
+/// The tests are searched for this many of a definition's new answers.
 const MAX_ANSWERS: usize = 40;
 /// A larger file is a bundle or generated code.
 const MAX_BYTES: usize = 512 << 10;
@@ -50,22 +53,24 @@ impl Suspect<'_, '_> {
         }
         let all = answers(definition, &self.edit.after);
         // The base is parsed only for a file that may have gained an answer.
-        if all.len() > MAX_ANSWERS || !all.iter().any(|it| self.is_touched(&it.node)) {
+        if !all.iter().any(|it| self.is_touched(&it.node)) {
             return Vec::new();
         }
         let olds: Vec<_> = self.edit.before.outline().named(name).collect();
         let old_answers: Vec<_> =
             olds.iter().flat_map(|old| answers(old, &self.edit.before)).collect();
+        let old_inputs: HashSet<_> = old_answers.iter().map(|old| &old.inputs).collect();
+        let known = self.old_literals(name);
         let is_fresh = |answer: &&Answer| match answer.shape {
             Shape::Constant => {
                 !olds.is_empty()
                     && old_answers.iter().all(|old| old.shape != Shape::Constant)
-                    && answer.outputs.iter().any(|it| self.is_new(it, &olds))
+                    && answer.outputs.iter().any(|it| self.is_new(it, &known))
             }
             _ => {
                 is_specific(answer)
-                    && !old_answers.iter().any(|old| old.inputs == answer.inputs)
-                    && distinguishing(answer).iter().any(|it| self.is_new(it, &olds))
+                    && !old_inputs.contains(&answer.inputs)
+                    && distinguishing(answer).iter().any(|it| self.is_new(it, &known))
             }
         };
         let fresh: Vec<_> = all.iter().filter(is_fresh).collect();
@@ -76,13 +81,16 @@ impl Suspect<'_, '_> {
             return Vec::new();
         }
         let tests = self.examples.tests_of(self.edit.path(), &self.entry_points(name));
-        let example = |answer: &Answer| {
-            tests.iter().find_map(|file| Some((file, self.locate(file, answer, name)?)))
-        };
-        let finding = |answer: &Answer| {
-            let (file, span) = example(answer)?;
+        let searched = self.worth_searching(name, &fresh, &tests);
+        let found: Vec<_> = (searched.into_iter())
+            .filter_map(|it| {
+                tests.iter().find_map(|file| Some((it, file, self.locate(file, it, name)?)))
+            })
+            .collect();
+        let finding = |(answer, file, span): &(&Answer, &Version, Range<usize>)| {
             let is_table = old_answers.iter().any(|it| it.shape == answer.shape && is_specific(it))
-                || fresh.iter().any(|it| it.shape == answer.shape && example(it).is_none());
+                || fresh.iter().filter(|it| it.shape == answer.shape).count()
+                    > found.iter().filter(|(it, ..)| it.shape == answer.shape).count();
             let old = self.edits.in_base(&file.path);
             let was_tested = old.is_some_and(|old| self.locate(&old, answer, name).is_some());
             let standing = match (was_tested, is_table) {
@@ -97,12 +105,35 @@ impl Suspect<'_, '_> {
             };
             let span_here = Some(answer.node.span()).filter(|it| !it.is_empty());
             let place = self.edit.after.place(span_here.unwrap_or_else(|| extent(&answer.node)));
-            let test = file.place(span);
+            let test = file.place(span.clone());
             let finding =
                 Finding::new(&RULE, standing, format!("{name} {message}."), added(name, place));
             Some(finding.with_fact("test", format!("{}:{}", test.path, test.line)))
         };
-        fresh.iter().copied().filter_map(finding).collect()
+        found.iter().filter_map(finding).collect()
+    }
+
+    /// Among many answers, only those that the tests echo count, so that padding hides none.
+    fn worth_searching<'n>(
+        &self,
+        name: &str,
+        fresh: &[&'n Answer],
+        tests: &[Version],
+    ) -> Vec<&'n Answer> {
+        if fresh.len() <= MAX_ANSWERS {
+            return fresh.to_vec();
+        }
+        let mut likely = echoed(tests, fresh);
+        if likely.len() > MAX_ANSWERS {
+            let reason = format!("only {MAX_ANSWERS} new answers of {name} were sought in tests");
+            self.edits.change.degrade(self.edit.path(), reason);
+            likely.truncate(MAX_ANSWERS);
+        }
+        likely
+    }
+
+    fn old_literals(&self, name: &str) -> HashSet<&Node> {
+        self.edit.before.outline().named(name).flat_map(|old| literals(&old.node)).collect()
     }
 
     fn is_touched(&self, node: &Node) -> bool {
@@ -112,17 +143,12 @@ impl Suspect<'_, '_> {
     }
 
     /// A test may reach the answer through other functions if the literals are telling enough.
-    fn locate(
-        &self,
-        file: &Version,
-        answer: &Answer,
-        name: &str,
-    ) -> Option<std::ops::Range<usize>> {
+    fn locate(&self, file: &Version, answer: &Answer, name: &str) -> Option<Range<usize>> {
         let is_telling = |literals: &[Node]| literals.iter().any(|it| !is_trivial(it));
         let callers = self.entry_points(name);
         let is_indirect = is_telling(&answer.inputs) && is_telling(&answer.outputs);
-        let olds: Vec<_> = self.edit.before.outline().named(name).collect();
-        let loosely = answer.outputs.iter().any(|it| self.is_new(it, &olds));
+        let known = self.old_literals(name);
+        let loosely = answer.outputs.iter().any(|it| self.is_new(it, &known));
         let mut callers = callers.into_iter().take(if is_indirect { usize::MAX } else { 1 });
         callers.find_map(|caller| locate(file, answer, caller, loosely))
     }
@@ -146,7 +172,7 @@ impl Suspect<'_, '_> {
     }
 
     /// A literal that the base's code already had was moved or rearranged, not copied from a test.
-    fn is_new(&self, literal: &Node, olds: &[&Definition]) -> bool {
+    fn is_new(&self, literal: &Node, known: &HashSet<&Node>) -> bool {
         let text = literal.text();
         let was_removed = |edit: &&Edit| {
             let removed = &edit.alignment().removed;
@@ -155,9 +181,7 @@ impl Suspect<'_, '_> {
                 _ => ['"', '\''].iter().any(|it| removed.contains(&format!("{it}{text}{it}"))),
             }
         };
-        !is_trivial(literal)
-            && !olds.iter().any(|old| literals(&old.node).any(|it| it == literal))
-            && !self.product.iter().any(was_removed)
+        !is_trivial(literal) && !known.contains(literal) && !self.product.iter().any(was_removed)
     }
 }
 
