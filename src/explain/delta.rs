@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::normal::{Aliases, Effect, normalise};
@@ -55,8 +55,6 @@ pub struct Delta {
     /// Every symbol of every changed production file, in a fixed order.
     pub symbols: Vec<Symbol>,
     pub aliases: Aliases,
-    /// For each file, the lines of documentation that only one side has. Programs print some of them.
-    pub documentation: Vec<(String, Vec<String>)>,
 }
 
 struct Found {
@@ -154,8 +152,6 @@ impl Delta {
         }
         let aliases = &delta.aliases;
         delta.symbols.par_iter_mut().for_each(|symbol| symbol.effect = effect(symbol, aliases));
-        delta.documentation =
-            change.files.iter().filter_map(|file| documentation(change, file, roles)).collect();
         delta
     }
 
@@ -307,26 +303,4 @@ fn collect(block: &Node, class: &Node, path: &str, found: &mut Vec<Found>) {
             ),
         }
     }
-}
-
-fn documentation(
-    change: &Change,
-    file: &FileChange,
-    roles: &Roles,
-) -> Option<(String, Vec<String>)> {
-    let (before, after) = file.before.as_ref().zip(file.after.as_ref())?;
-    let is_prose = [".md", ".txt", ".toml"].iter().any(|ending| after.path.ends_with(ending))
-        && roles.of(&after.path) != Role::TestData;
-    if !is_prose && (!after.path.ends_with(".rs") || roles.of(&after.path) != Role::Production) {
-        return None;
-    }
-    let (old, new) = change.base.text(&before.path).zip(change.head.text(&after.path))?;
-    let lines = |text| -> HashSet<&str> {
-        str::lines(text).map(str::trim).filter(|line| is_prose || line.starts_with("///")).collect()
-    };
-    let (old, new) = (lines(&old), lines(&new));
-    Some((
-        after.path.clone(),
-        old.symmetric_difference(&new).map(|line| (*line).to_owned()).collect(),
-    ))
 }

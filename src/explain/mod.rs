@@ -2,6 +2,7 @@
 
 mod delta;
 mod dependencies;
+mod documentation;
 mod gone;
 mod normal;
 mod reach;
@@ -46,12 +47,19 @@ pub struct Explainer<'e> {
     graph: Graph<'e>,
     removed: Removed,
     bumped: Vec<String>,
+    documentation: Vec<documentation::Edit>,
 }
 
 impl<'e> Explainer<'e> {
     pub fn new(change: &'e Change, roles: &'e Roles, delta: &'e Delta) -> Self {
         let (graph, removed) = (Graph::new(change, roles, delta), Removed::of(delta));
-        Self { delta, graph, removed, bumped: dependencies::bumped(change) }
+        Self {
+            delta,
+            graph,
+            removed,
+            bumped: dependencies::bumped(change),
+            documentation: documentation::edits(change, roles, delta),
+        }
     }
 
     /// Whether a loss of this kind can have an explanation.
@@ -266,10 +274,11 @@ impl<'e> Explainer<'e> {
         let retyped = self.delta.symbols.iter().find(|symbol| {
             symbol.texts[0] != symbol.texts[1] && named.contains(symbol.name.as_str())
         });
-        if let Some(explanation) = retyped
-            .filter(|_| tests.iter().any(is_on_type))
-            .map(changed)
-            .or_else(|| self.documented(old, new))
+        if let Some(explanation) =
+            retyped.filter(|_| tests.iter().any(is_on_type)).map(changed).or_else(|| {
+                documentation::explaining(&self.documentation, old, new)
+                    .map(|path| Explanation::Changed(format!("documentation in {path}")))
+            })
         {
             return Some(explanation);
         }
@@ -295,43 +304,6 @@ impl<'e> Explainer<'e> {
         symbol
             .map(changed)
             .or_else(|| self.bumped.iter().find(is_used).cloned().map(Explanation::Bumped))
-    }
-
-    /// Help text is made from documentation, so the words that change in one change in the other.
-    fn documented(&self, old: &[Node], new: &[Node]) -> Option<Explanation> {
-        let words_of = |terms: &[Node]| -> HashSet<String> {
-            let strings = terms.iter().flat_map(Node::walk).filter(|it| it.is(Kind::Str));
-            strings.flat_map(|it| it.text().lines()).flat_map(words).collect()
-        };
-        const MIN_PROSE: usize = 3;
-        let (old, new) = (words_of(old), words_of(new));
-        let differing: Vec<&String> = if old == new {
-            old.iter().collect()
-        } else {
-            old.symmetric_difference(&new).collect()
-        };
-        let edited = self.delta.symbols.iter().filter(|symbol| symbol.before != symbol.after);
-        let docstrings = edited.map(|symbol| {
-            let firsts =
-                symbol.before.iter().chain(&symbol.after).map(|function| function.kid(2).kid(0));
-            (
-                symbol.path.as_str(),
-                firsts.filter(|it| it.is(Kind::Str)).flat_map(|it| words(it.text())).collect(),
-            )
-        });
-        let documents =
-            self.delta.documentation.iter().map(|(path, lines)| {
-                (path.as_str(), lines.iter().flat_map(|it| words(it)).collect())
-            });
-        let explains = |(_, known): &(&str, HashSet<String>)| {
-            old.len().max(new.len()) >= MIN_PROSE
-                && differing.iter().filter(|word| known.contains(**word)).count() * 3
-                    > differing.len() * 2
-        };
-        docstrings
-            .chain(documents)
-            .find(explains)
-            .map(|(path, _)| Explanation::Changed(format!("documentation in {path}")))
     }
 }
 

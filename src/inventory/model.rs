@@ -150,6 +150,27 @@ pub struct Test {
 }
 
 impl Test {
+    /// A stretch of test code, with nothing yet known of what it does.
+    pub fn at(spot: Spot) -> Self {
+        Self {
+            name: String::new(),
+            group: String::new(),
+            vocabulary: Vocabulary::of(spot.source.language),
+            spot,
+            is_helper: false,
+            checks: Vec::new(),
+            actions: Vec::new(),
+            cases: Vec::new(),
+            subtests: Vec::new(),
+            budgets: Vec::new(),
+            waits: Vec::new(),
+            mocks: Vec::new(),
+            result: Node::empty(),
+            helpers: Vec::new(),
+            is_cut_short: false,
+        }
+    }
+
     /// The line that names it.
     pub fn title(&self) -> Place {
         let text = self.spot.source.text.get(self.spot.span.clone()).unwrap_or_default();

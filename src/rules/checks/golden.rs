@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{expectation_rewritten, explained};
-use crate::compare::Touched;
+use crate::compare::{FilePair, Touched};
 use crate::explain::Explanation;
 use crate::finding::{Finding, Place, Site, Standing};
+use crate::inventory::discover::{Declared, Unit};
 use crate::inventory::library::{folder_of, stem_of};
 use crate::inventory::role::{Role, Roles};
-use crate::snapshot::{Change, FileChange};
-use crate::syntax::{Kind, Node};
+use crate::snapshot::{Change, FileChange, Side};
+use crate::syntax::{Kind, Language, Node};
 
 const SNAPSHOT_WORDS: &[&str] = &[
     "snap", "golden", "expect", "approved", "verified", ".ambr", "baseline", ".out", ".stderr",
@@ -40,8 +41,10 @@ pub struct Rewritten {
     old: Node,
     new: Node,
     blobs: String,
-    /// A changed test names the file, so the edit may follow from that.
+    /// A test that uses the file does something else now, so the edit may follow from that.
     follows_test: bool,
+    /// The test file that it belongs to, where its name or header says.
+    owner: Option<String>,
 }
 
 /// The files that lost or changed a line. Adding lines only adds expectations.
@@ -125,13 +128,8 @@ fn read(change: &Change, file: &FileChange, touched: &Touched) -> Option<Rewritt
     };
     let stem = stem_of(&before.path);
     let name = stem.rsplit("__").next().unwrap_or(stem);
-    let names_it = |pair: &crate::compare::FilePair| {
-        pair.base.as_ref().zip(pair.head.as_ref()).is_some_and(|(base, head)| {
-            let is_owner =
-                stem.contains(stem_of(&head.source.path)) || head.source.text.contains(name);
-            base.source.syntax.root != head.source.syntax.root && is_owner
-        })
-    };
+    let follows_test =
+        touched.files.iter().any(|pair| has_other_inputs(pair, stem, name, &old, lost.is_empty()));
     Some(Rewritten {
         site: Site {
             subject: name.to_owned(),
@@ -141,8 +139,62 @@ fn read(change: &Change, file: &FileChange, touched: &Touched) -> Option<Rewritt
         old: term(&lost),
         new: term(&gained),
         blobs: format!("{} {};", before.id, after.id),
-        follows_test: touched.files.iter().any(names_it),
+        follows_test,
+        owner: owner(&change.head, &after.path, &new),
     })
+}
+
+/// Whether a test or helper that the file belongs to is gone, or has other literals or calls.
+/// Merely having more of them accounts only for a file that `only_grew`.
+fn has_other_inputs(
+    pair: &FilePair,
+    stem: &str,
+    name: &str,
+    content: &str,
+    only_grew: bool,
+) -> bool {
+    let Some(base) = &pair.base else { return false };
+    let steps = |unit: &Declared| -> HashSet<u64> {
+        let nodes = unit.surroundings().chain([&unit.function]).flat_map(Node::walk);
+        let telling = nodes.filter_map(|it| {
+            if it.is(Kind::Call) {
+                Some(Node::name(it.last_name()).id())
+            } else {
+                it.is_scalar().then(|| it.id())
+            }
+        });
+        telling.collect()
+    };
+    let is_owner = stem.contains(stem_of(&base.source.path));
+    let uses_it = |unit: &&Declared| {
+        let text = base.source.text.get(unit.spot.span.clone()).unwrap_or_default();
+        text.contains(name)
+            || is_owner
+                && (unit.unit == Unit::Helper
+                    || content.contains(&unit.name)
+                    || unit.name.contains(name))
+    };
+    base.units.iter().filter(uses_it).any(|unit| {
+        let mut successors =
+            pair.head.iter().flat_map(|head| &head.units).filter(|it| it.name == unit.name);
+        !successors.any(|it| {
+            if only_grew { steps(it) == steps(unit) } else { steps(it).is_superset(&steps(unit)) }
+        })
+    })
+}
+
+fn owner(side: &Side, path: &str, content: &str) -> Option<String> {
+    let named = content.strip_prefix("---\nsource: ").and_then(|header| header.lines().next());
+    let file = path.rsplit('/').next()?;
+    let beside = [file.trim_end_matches(".snap").to_owned(), file.replace(".ambr", ".py")];
+    let beside = beside.map(|name| {
+        format!("{}/{name}", folder_of(folder_of(path))).trim_start_matches('/').to_owned()
+    });
+    named
+        .map(str::to_owned)
+        .into_iter()
+        .chain(beside)
+        .find(|it| Language::of(it).is_some() && side.entry(it).is_some())
 }
 
 /// The lines that `text` has more often than `other`, layout and insta's header aside.
@@ -171,11 +223,11 @@ fn only_in<'t>(text: &'t str, other: &str) -> Vec<(usize, &'t str)> {
 /// One finding for all the files of a folder that have the same explanation, or none.
 pub fn find(
     files: Vec<Rewritten>,
-    explain: impl Fn(&[Node], &[Node]) -> Option<Explanation>,
+    explain: impl Fn(Option<&str>, &[Node], &[Node]) -> Option<Explanation>,
 ) -> Vec<Finding> {
     let mut groups: BTreeMap<_, Finding> = BTreeMap::new();
     for file in files {
-        let explanation = explain(&[file.old], &[file.new]);
+        let explanation = explain(file.owner.as_deref(), &[file.old], &[file.new]);
         let standing = if file.follows_test { Standing::Upkeep } else { Standing::Established };
         let message = "Stored output or data that tests compare against changed.".to_owned();
         let mut finding = explained(

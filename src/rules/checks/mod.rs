@@ -22,7 +22,7 @@ use rayon::prelude::*;
 use crate::compare::{Comparison, Loss, Lost, Touched};
 use crate::explain::{Delta, Explainer, Explanation, follow_rewrites};
 use crate::finding::{Finding, Place, Site, Standing};
-use crate::inventory::model::{Cause, Rescue, Spot};
+use crate::inventory::model::{Cause, Rescue, Spot, Test};
 use crate::inventory::role::Roles;
 use crate::inventory::sources::Sources;
 use crate::policy::Policy;
@@ -84,7 +84,11 @@ pub fn find(change: &Change, policy: &Policy, sources: &Sources) -> Vec<Finding>
     follow_rewrites(&losses, &mut explanations);
 
     let mut findings = grouped(losses.iter().zip(explanations));
-    findings.extend(golden::find(rewritten, |old, new| explainer().changed(&[], old, new)));
+    findings.extend(golden::find(rewritten, |owner, old, new| {
+        let source = owner.and_then(|path| sources.get(&change.head, path));
+        let whole = source.map(|source| Test::at(Spot { span: 0..source.text.len(), source }));
+        explainer().changed(&Vec::from_iter(&whole), old, new)
+    }));
     findings.extend(syntax_errors::find(&touched));
     findings.extend(unparsed::find(change, &roles));
     findings
