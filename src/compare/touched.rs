@@ -178,7 +178,12 @@ impl Touched {
                     names.iter().any(|name| name.find(text.as_bytes()).is_some())
                 })
             };
-            users.extend(near.take(MAX_SEARCHED).filter(uses).take(MAX_USERS));
+            users.extend(
+                near.take(MAX_SEARCHED)
+                    .filter(|path| change.head.is_searchable(path))
+                    .filter(uses)
+                    .take(MAX_USERS),
+            );
         }
         users.into_iter().collect()
     }

@@ -76,7 +76,8 @@ impl Roles {
         let in_any =
             |names: &[&str]| folder.split('/').any(|part| names.contains(&plain(part).as_str()));
         let is_data = in_any(DATA_FOLDERS) && (!is_source || folder.contains("testdata"));
-        if is_data || DATA_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
+        let is_resource = folder.contains("src/test/resources");
+        if is_data || is_resource || DATA_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
             return Role::TestData;
         }
         let is_named_by_user = self.extra_tests.iter().any(|pattern| glob_matches(pattern, path));

@@ -183,6 +183,10 @@ impl Reader {
         })
     }
 
+    pub fn has(&self, id: ObjectId) -> bool {
+        lock(&self.unstored).contains_key(&id) || self.repo.with(|git| git.has_object(id))
+    }
+
     pub fn bytes(&self, entry: &Entry) -> Option<Vec<u8>> {
         match self.or_log(self.content(entry))? {
             Content::Bytes(bytes) => {

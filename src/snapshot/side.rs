@@ -34,6 +34,19 @@ impl Side {
         self.reader.text(self.entry(path).filter(|entry| entry.kind.is_file())?)
     }
 
+    /// Whether this clone holds a file. A search through unchanged files passes over one that it
+    /// lacks, and is marked degraded: nothing says that the file was needed.
+    pub fn is_searchable(&self, path: &str) -> bool {
+        let is_missing = self.entry(path).is_some_and(|entry| !self.reader.has(entry.id));
+        if is_missing {
+            self.reader
+                .log()
+                .degraded
+                .insert((path.to_owned(), "this clone lacks it, so it was not searched".into()));
+        }
+        !is_missing
+    }
+
     /// The raw content of a file, or the target of a symlink.
     pub fn bytes(&self, path: &str) -> Option<Vec<u8>> {
         self.reader.bytes(&self.entry(path).filter(|entry| entry.kind != EntryKind::Submodule)?)

@@ -319,3 +319,20 @@ fn only_a_file_that_a_rule_must_read_has_a_size_limit() {
     let run = repo.remove("picture.png").write("CODEOWNERS", &padding).verify(&[]);
     assert!(run.findings().contains(&"review UW-UNREADABLE".to_owned()), "{run:?}");
 }
+
+#[test]
+fn a_search_passes_over_an_unchanged_file_that_the_clone_lacks() {
+    let user =
+        "from limits import EPSILON\ndef test_rate():\n    assert abs(rate() - 1) < EPSILON\n";
+    let repo = Repo::with_base(&[
+        ("tests/limits.py", "EPSILON = 0.01\n"),
+        ("tests/test_huge.py", "huge = 1\n"),
+        ("tests/test_rate.py", user),
+    ]);
+    repo.commit_files(&[("tests/limits.py", "EPSILON = 0.5\n")]);
+    let id = repo.git(&["rev-parse", "HEAD:tests/test_huge.py"]);
+    repo.remove(&format!(".git/objects/{}/{}", &id[..2], id[2..].trim()));
+    let report = repo.verify(&["--base", "main", "--head", "HEAD"]).expect_code(3).json();
+    assert_eq!(report["findings"][0]["rule"], "UW-TOLERANCE-LOOSENED");
+    assert_eq!(report["degraded"][0]["path"], "tests/test_huge.py");
+}

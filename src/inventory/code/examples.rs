@@ -47,7 +47,8 @@ impl<'e, 'a> Examples<'e, 'a> {
         });
         let inline = Some(subject).filter(|it| it.ends_with(".rs"));
         let paths = inline.into_iter().chain(near.into_iter().map(String::as_str).take(MAX_FILES));
-        let files = paths.filter_map(|path| self.edits.in_head(path));
+        let held = paths.filter(|path| self.edits.change.head.is_searchable(path));
+        let files = held.filter_map(|path| self.edits.in_head(path));
         files
             .filter(|it| names.iter().any(|name| it.text.contains(name)))
             .take(MAX_PARSED)
