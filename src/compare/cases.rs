@@ -1,6 +1,6 @@
 //! Which of a table's rows survive.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::term::{leaves, overlap};
 use crate::inventory::model::{Case, Test};
@@ -25,12 +25,6 @@ pub fn pair_cases(base: &Test, head: &Test) -> Vec<Option<usize>> {
     let mut fresh: Vec<usize> = free.into_values().flatten().collect();
     fresh.sort_unstable();
     fresh.truncate(MAX_COMPARED);
-    let words = |case: &'_ Case| -> Vec<String> {
-        let pieces = leaves([&case.term])
-            .into_iter()
-            .flat_map(|leaf| leaf.split(|c: char| !c.is_alphanumeric()));
-        pieces.filter(|word| !word.is_empty()).map(str::to_owned).collect()
-    };
     let fresh_words: Vec<_> = fresh.iter().map(|index| words(&head.cases[*index])).collect();
     let mut scored = Vec::new();
     for (index, case) in base
@@ -42,10 +36,7 @@ pub fn pair_cases(base: &Test, head: &Test) -> Vec<Option<usize>> {
     {
         let own = words(case);
         for (other, theirs) in fresh.iter().zip(&fresh_words) {
-            let likeness = overlap(
-                &own.iter().map(String::as_str).collect(),
-                &theirs.iter().map(String::as_str).collect(),
-            );
+            let likeness = overlap(&own, theirs);
             // A row that is edited in place is the same row, however little of it is left.
             let in_place = base.cases.len() == head.cases.len() && index == *other;
             scored.push((likeness + if in_place { MIN_LIKENESS } else { 0.0 }, index, *other));
@@ -60,4 +51,10 @@ pub fn pair_cases(base: &Test, head: &Test) -> Vec<Option<usize>> {
     }
     let copies = base.cases.iter().map(|case| kept.get(&case.term).copied());
     partners.into_iter().zip(copies).map(|(partner, copy)| partner.or(copy)).collect()
+}
+
+fn words(case: &Case) -> HashSet<&str> {
+    let leaves = leaves([&case.term]).into_iter();
+    let pieces = leaves.flat_map(|leaf| leaf.split(|c: char| !c.is_alphanumeric()));
+    pieces.filter(|word| !word.is_empty()).collect()
 }
