@@ -174,16 +174,11 @@ impl Touched {
                         == Language::of(home).map(Language::family)
             });
             let uses = |path: &String| {
-                change.head.text(path).is_some_and(|text| {
+                change.head.searched_text(path).is_some_and(|text| {
                     names.iter().any(|name| name.find(text.as_bytes()).is_some())
                 })
             };
-            users.extend(
-                near.take(MAX_SEARCHED)
-                    .filter(|path| change.head.is_searchable(path))
-                    .filter(uses)
-                    .take(MAX_USERS),
-            );
+            users.extend(near.take(MAX_SEARCHED).filter(uses).take(MAX_USERS));
         }
         users.into_iter().collect()
     }

@@ -136,14 +136,10 @@ impl<'g> Graph<'g> {
         })
     }
 
-    fn searched(&self, path: &str) -> Option<Arc<str>> {
-        self.change.head.is_searchable(path).then(|| self.change.head.text(path))?
-    }
-
     fn words_of(&self, path: &str) -> Arc<Words> {
         let mut known = self.words.lock().unwrap_or_else(PoisonError::into_inner);
         let read = || {
-            let text = self.searched(path).unwrap_or_default();
+            let text = self.change.head.searched_text(path).unwrap_or_default();
             let is_changed = self.delta.symbols.iter().any(|symbol| symbol.path == path);
             let (mut words, mut seen) = (Words::default(), HashSet::default());
             for line in text.lines().filter(|line| !line.trim_start().starts_with(['#', '/', '*']))
@@ -201,7 +197,7 @@ impl<'g> Graph<'g> {
             || files
                 .filter(|file| self.roles.of(file) == Role::Production)
                 .take(MAX_OPENED)
-                .any(|file| self.searched(file).is_some_and(|text| defines(&text)))
+                .any(|file| self.change.head.searched_text(file).is_some_and(|text| defines(&text)))
     }
 
     /// Follows names outwards from some tests. With `is_enough`, stops at the first symbol that it accepts.

@@ -47,6 +47,11 @@ impl Side {
         !is_missing
     }
 
+    /// The text of a file that a search comes across, if it [`Self::is_searchable`].
+    pub fn searched_text(&self, path: &str) -> Option<Arc<str>> {
+        self.is_searchable(path).then(|| self.text(path))?
+    }
+
     /// The raw content of a file, or the target of a symlink.
     pub fn bytes(&self, path: &str) -> Option<Vec<u8>> {
         self.reader.bytes(&self.entry(path).filter(|entry| entry.kind != EntryKind::Submodule)?)
