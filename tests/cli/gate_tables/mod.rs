@@ -194,7 +194,13 @@ fn every_name_and_pattern_in_a_table_resolves() {
             assert!(table::tool(name).is_some(), "{} runs with no tool {name}", tool.name);
         }
         for setting in &tool.settings {
-            let ids = [&setting.follows, &setting.when, &setting.within, &setting.woken_by];
+            let ids = [
+                &setting.follows,
+                &setting.when,
+                &setting.within,
+                &setting.woken_by,
+                &setting.covered_by,
+            ];
             for id in ids.into_iter().flatten().map(|id| id.trim_start_matches('!')) {
                 assert!(tool.setting(id).is_some(), "{} has no setting {id}", tool.name);
             }

@@ -18,6 +18,8 @@ use unweaken_shell::effects::{Effect, How, Machine, Value};
 const ROOT: &str = "/ci/runner/repository";
 /// A longer program is not searched for the files that it writes.
 const MAX_PROGRAM_BYTES: usize = 32 << 10;
+/// Before the name of a loop's variable, this names the pattern that the loop goes through.
+pub(super) const EACH_OF: &str = "<each of ";
 const MAX_ALTERATIONS: usize = 4096;
 /// Many tools keep their settings here, beside versions and dependencies that CI often edits.
 const MANIFESTS: &str =
@@ -56,6 +58,8 @@ pub(super) struct Alterations {
     made: Vec<Alteration>,
     /// The files that it has written by hand, and not fetched or built, each with its path, by name.
     forged: HashMap<String, (String, Cause)>,
+    /// What `coverage run` was told to measure, which is all that a later report can judge.
+    measured: Vec<String>,
     /// The cells of a matrix repeat the same commands.
     written: HashMap<(String, Vec<String>), Vec<String>>,
     /// None for a path that no check can notice.
@@ -70,8 +74,19 @@ impl Alterations {
             self.job = Some(job.clone());
             self.made.clear();
             self.forged.clear();
+            self.measured.clear();
         }
         &mut self.made
+    }
+
+    pub fn measure(&mut self, job: &Rc<Job>, flags: Vec<String>) {
+        self.of(job);
+        self.measured = flags;
+    }
+
+    pub fn measured(&mut self, job: &Rc<Job>) -> &[String] {
+        self.of(job);
+        &self.measured
     }
 }
 
@@ -151,6 +166,12 @@ impl Walker<'_> {
             let roots = ["${GITHUB_WORKSPACE}", "${CI_PROJECT_DIR}"];
             roots.iter().fold(word.replace("${PWD}", "."), |word, name| word.replace(name, ROOT))
         };
+        let looped = |word: &String| {
+            let name = word.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));
+            let pattern = name.and_then(|name| context.variables.get(&format!("{EACH_OF}{name}")));
+            pattern.unwrap_or(word).clone()
+        };
+        let words: &[String] = &words.iter().map(looped).collect::<Vec<_>>();
         let key = (context.folder.clone(), words.to_vec());
         let paths = self.alterations.written.entry(key).or_insert_with(|| {
             written(&context.folder, |machine| match program {
@@ -191,6 +212,23 @@ impl Walker<'_> {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// A short program that changes files is taken to change the tests that it names.
+    pub fn note_inline_program(&mut self, text: &str, by: &str, context: &Context) {
+        let changes =
+            ["write", "unlink", "remove", "rename", "rmSync", "rmtree", "rmRF", "truncate"];
+        if text.len() > MAX_PROGRAM_BYTES || !changes.iter().any(|verb| text.contains(verb)) {
+            return;
+        }
+        for literal in
+            text.split(['"', '\'', '`']).filter(|it| it.contains('/') && !it.contains(' '))
+        {
+            let path = join(&context.folder, literal);
+            if self.tree.side.entry(&path).is_some() && self.roles.of(&path).is_test_code() {
+                self.alter_file(&path, by, context);
+            }
         }
     }
 
@@ -261,8 +299,25 @@ impl Walker<'_> {
         {
             return;
         }
+        let folders = check.context.variables.get("PYTHONPATH").cloned().unwrap_or_default();
+        for folder in folders.split(':').filter(|it| !it.is_empty()) {
+            let folder = self.folder(&check.context.folder, folder);
+            for name in [check.name.as_str(), "sitecustomize"] {
+                if let Some(file) = self.tree.locate(&join(&folder, &format!("{name}.py")))
+                    && check.tool.is_some()
+                {
+                    let text = format!("loads {}, which `PYTHONPATH` finds first", file.path());
+                    check.context.intrude(
+                        file.path(),
+                        Cause::new(text, &file),
+                        Standing::Established,
+                    );
+                }
+            }
+        }
         for (name, value) in check.context.variables.clone().iter() {
             let alters = is_among(name, &WORDS.altering_variables)
+                || name == "SHELLOPTS" && value.contains("noexec")
                 || is_among(name, &WORDS.preloading_variables) && value.contains("./");
             if alters && truth(value) != Some(false) && !is_among(value, &WORDS.harmless_values) {
                 let cause =

@@ -53,6 +53,8 @@ pub struct Job {
     pub stage: Stage,
     /// What makes it run, where that is written apart from the job.
     pub trigger: Option<Location>,
+    /// It runs for a pull request only as a push to its branch, which a fork does not make here.
+    pub misses_forks: bool,
     pub platform: Option<&'static str>,
     pub cell: BTreeMap<String, String>,
     /// The toolchains, services and variables that set it apart from other jobs.
@@ -62,7 +64,16 @@ pub struct Job {
 impl Job {
     pub fn new(id: &str, at: Location, stage: Stage) -> Self {
         let (cell, traits) = Default::default();
-        Self { id: id.to_owned(), at, stage, trigger: None, platform: None, cell, traits }
+        Self {
+            id: id.to_owned(),
+            at,
+            stage,
+            trigger: None,
+            misses_forks: false,
+            platform: None,
+            cell,
+            traits,
+        }
     }
 
     /// Git's hooks and an agent's guard different moments, so neither stands in for the other.
@@ -146,6 +157,8 @@ pub struct Context {
     /// All of them must hold.
     pub guards: Shared<Vec<Guard>>,
     pub intrusions: Shared<Vec<Intrusion>>,
+    /// The patterns that are filtered out of what it is given.
+    pub sieves: Shared<Vec<Cause>>,
     pub usage: Usage,
     pub filters: Vec<Rc<PathFilter>>,
     /// The step, then each task and script that it goes through.
@@ -166,6 +179,7 @@ impl Context {
             is_skipped: false,
             retry: None,
             intrusions: Shared::default(),
+            sieves: Shared::default(),
             usage: Usage::Status,
             guards: Shared::default(),
             filters: Vec::new(),
@@ -233,6 +247,12 @@ impl Context {
 
     pub fn intrude(&mut self, subject: &str, cause: Cause, standing: Standing) {
         self.intrusions.push(Intrusion { subject: subject.to_owned(), cause, standing });
+    }
+
+    pub fn sift(&mut self, patterns: Vec<String>, at: &Location) {
+        for pattern in patterns {
+            self.sieves.push(Cause::new(pattern, at));
+        }
     }
 
     pub fn set(&mut self, name: &str, value: impl Into<String>) {

@@ -1,7 +1,8 @@
 //! CircleCI: workflows, their jobs, and the commands that those share.
 
-use super::check::{Context, Job, Stage};
+use super::check::{Context, Guard, Job, Stage};
 use super::expression::Value;
+use super::github::triggers::unless_on;
 use super::matrix::{self, Cell};
 use super::script::Options;
 use super::vocabulary::WORDS;
@@ -127,6 +128,10 @@ impl Walker<'_> {
                         stage = Stage::Schedule;
                     }
                     let mut context = start(stage);
+                    let ignored = unless_on(given.texts_at("filters/branches/ignore"));
+                    if let Some(text) = ignored.filter(|_| stage == Stage::PullRequest) {
+                        context.guards.push(Guard::new(text, &document.locate(given)));
+                    }
                     for key in ["when", "unless"] {
                         workflow
                             .get(key)
@@ -185,6 +190,9 @@ impl Walker<'_> {
             );
             let mut context =
                 context.in_cell(&cell).in_job(name, document.locate(job.unwrap_or(given)), "");
+            let images = job.into_iter().flat_map(|job| job.items_at("docker"));
+            let traits = images.filter_map(|it| Some(scope.fill(it.text_at("image")?))).collect();
+            context.job = Job { traits, ..(*context.job).clone() }.into();
             if let Some(filters) = given.get("filters") {
                 context.job =
                     Job { trigger: Some(document.locate(filters)), ..(*context.job).clone() }
@@ -266,6 +274,7 @@ impl Walker<'_> {
                         context.folder = self.folder("", &scope.fill(folder));
                     }
                     let shell = step.get("shell").or(shell);
+                    self.handed_on.clear();
                     let (template, at) =
                         (shell.and_then(Node::as_text), shell.map_or(at, |it| document.locate(it)));
                     self.named_step(step.text_at("name").unwrap_or_default(), |walker| {
@@ -277,6 +286,7 @@ impl Walker<'_> {
                             &context,
                         );
                     });
+                    self.handed_on.drain(..).for_each(|it| outer.set(&it.name, it.value));
                 }
                 _ => self.orb(scope, name, step, outer),
             }

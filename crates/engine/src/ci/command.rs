@@ -8,6 +8,7 @@ use super::check::{Cause, Check, Context, Purpose, Stage, Usage};
 use super::program;
 use super::repeats::{Callee, expanded_in};
 use super::script::Options;
+use super::switches::is_rehearsal;
 use super::vocabulary::WORDS;
 use super::walker::Walker;
 use crate::config::document::{Location, Source};
@@ -19,6 +20,10 @@ use std::sync::Arc;
 use unweaken_base::finding::Standing;
 use unweaken_shell::wrapper;
 use unweaken_shell::wrapper::program_name;
+
+/// The flags of Maven and Gradle whose value might be taken for a goal.
+const VALUED_BUILD_FLAGS: &str =
+    "-x --exclude-task --tests -p --project-dir -pl --projects -P -f --file -s -rf -D";
 
 impl Walker<'_> {
     pub fn command(&mut self, words: &[String], context: &Context) {
@@ -58,6 +63,7 @@ impl Walker<'_> {
             return self.pipeline.verifiers.push(context);
         }
         if self.impostor(words, &mut context)
+            || self.unlisted_goals(name, arguments, &context)
             || self.task(name, arguments, &context)
             || self.shell_script(words, &context)
             || self.tool(words, &context)
@@ -69,7 +75,7 @@ impl Walker<'_> {
         let name = if program.starts_with("./") { program } else { name };
         let has = |flags: &str| arguments.iter().any(|word| is_among(word, flags));
         if name == "git" && (has("--exit-code") || has("--quiet") && has("diff")) {
-            return self.named("git diff check", |walker| walker.assertion("", words, &context));
+            return self.clean_tree_check(words, &context);
         }
         let probes = name == "curl" && has(&WORDS.probing_flags) && !has(&WORDS.transferring_flags);
         if is_among(name, &WORDS.comparisons)
@@ -84,6 +90,7 @@ impl Walker<'_> {
         let mut leading = arguments.iter().filter(|word| *word != "-m").take(2);
         if is_among(name, &WORDS.inert_programs)
             || leading.any(|it| is_among(it, &WORDS.inert_arguments))
+                && !is_rehearsal(words, &context)
         {
             return self.note_effects(words, None, &context);
         }
@@ -94,6 +101,11 @@ impl Walker<'_> {
             }
             None => self.opaque_command(words, &context),
         }
+    }
+
+    /// Records a command that fails if generated files are out of date, whatever its step is called.
+    pub fn clean_tree_check(&mut self, words: &[String], context: &Context) {
+        self.named("git diff check", |walker| walker.assertion("", words, context));
     }
 
     /// pytest, javac and others read more arguments from `@file`.
@@ -156,6 +168,12 @@ impl Walker<'_> {
             None => is_among(name, &WORDS.status_dropping_wrappers) && !has("-e -*e* --return"),
         };
         self.pipeline.files.extend(own.iter().map(|file| file.path().to_owned()));
+        if name == "coverage" {
+            let selections = ["--omit", "--include"].into_iter().flat_map(|flag| {
+                flags::values_of(&[flag], wrapper).into_iter().map(move |it| format!("{flag}={it}"))
+            });
+            self.alterations.measure(&context.job, selections.collect());
+        }
         let shown = own.as_ref().map_or(name, Location::path);
         if drops_status {
             let why = format!("runs under `{shown}`, which does not pass its status on");
@@ -233,6 +251,9 @@ impl Walker<'_> {
                 ..Check::opaque(name, words, context)
             });
         }
+        if is_inline {
+            self.note_inline_program(second, name, context);
+        }
         self.note_effects(
             words,
             program.as_ref().filter(|_| !is_inline).map(|program| &*program.text),
@@ -294,6 +315,36 @@ impl Walker<'_> {
         true
     }
 
+    /// Each goal of Maven or Gradle that is named as a check, and has no table, is one of its own.
+    /// True if the command has no other work.
+    fn unlisted_goals(&mut self, program: &str, arguments: &[String], context: &Context) -> bool {
+        if !is_among(program, "mvn mvnw gradle gradlew") {
+            return false;
+        }
+        let is_flag = |word: &&String| word.starts_with('-');
+        let goals = arguments.iter().enumerate().filter(|(at, word)| {
+            let is_value =
+                at.checked_sub(1).is_some_and(|it| is_among(&arguments[it], VALUED_BUILD_FLAGS));
+            !is_flag(word) && !is_value && !word.contains("${") && *word != "clean"
+        });
+        let is_unlisted = |goal: &&String| {
+            let task = goal.rsplit(':').next().unwrap_or(goal);
+            (WORDS.may_name_a_check(task) || is_among(task, "sonar sonarqube"))
+                && identify(&[program.to_owned(), (*goal).clone()]).is_none()
+        };
+        let (unlisted, others): (Vec<_>, Vec<_>) =
+            goals.map(|(_, goal)| goal).partition(is_unlisted);
+        let program = program.trim_end_matches('w');
+        for goal in &unlisted {
+            let own =
+                arguments.iter().filter(|word| !others.contains(word) && !unlisted.contains(word));
+            let words = [program, goal.as_str()].into_iter().chain(own.map(String::as_str));
+            let words: Vec<_> = words.map(str::to_owned).collect();
+            self.opaque(Check::opaque(&format!("{program} {goal}"), &words, context));
+        }
+        !unlisted.is_empty() && others.is_empty()
+    }
+
     fn tool(&mut self, words: &[String], context: &Context) -> bool {
         let Some((tool, mut arguments)) = identify(words) else { return false };
         // `mvn verify checkstyle:check` runs two tools.
@@ -302,7 +353,9 @@ impl Walker<'_> {
         others.dedup_by_key(|other| &other.name);
         others.into_iter().for_each(|other| self.record(other, words[1..].to_vec(), context));
         if tool.wraps
-            && let Some(start) = self.inner_command(&arguments, context)
+            && let Some(start) = self
+                .inner_command(&arguments, context)
+                .or_else(|| arguments.iter().position(|word| is_among(word, &WORDS.interpreters)))
         {
             self.command(&arguments.split_off(start), context);
         }
@@ -313,6 +366,9 @@ impl Walker<'_> {
     pub fn record(&mut self, tool: &'static Tool, mut arguments: Vec<String>, context: &Context) {
         let inherited = tool.environment.iter().filter_map(|name| context.variables.get(name));
         arguments.extend(inherited.flat_map(|value| split_arguments(value)));
+        if tool.name == "coverage.py" {
+            arguments.extend(self.alterations.measured(&context.job).iter().cloned());
+        }
         // A flag overrides the variable that means the same.
         let variables = flags::variables(tool).filter_map(|name| {
             Some(format!("{name}={}", context.variables.get(name.trim_start_matches('$'))?))

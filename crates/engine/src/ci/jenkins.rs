@@ -170,6 +170,10 @@ impl Walker<'_> {
                 {
                     context.lapse("is allowed to fail by `catchError`", &at);
                 }
+                "writeFile" => {
+                    let path = join(&context.folder, statement.text("file"));
+                    self.alter_file(&path, "writeFile", &context.through(at.clone()));
+                }
                 "retry" => context.retried(&at),
                 "dir" => context.folder = self.folder(&context.folder, statement.text("path")),
                 "withEnv" => {

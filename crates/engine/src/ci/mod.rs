@@ -17,6 +17,7 @@ pub mod program;
 mod repeats;
 mod script;
 mod shared;
+mod sieves;
 mod status;
 mod switches;
 mod tasks;

@@ -1,6 +1,6 @@
 //! Variables and flags that no table lists, and whose names say what they do to a check.
 
-use super::check::{Check, Purpose};
+use super::check::{Check, Context, Purpose, Stage, Usage};
 use super::vocabulary::WORDS;
 use crate::config::flags::is_known;
 use crate::config::table::Kind;
@@ -74,15 +74,24 @@ pub fn skips(check: &Check) -> Vec<String> {
             && speaks_of(name, "test tests it its e2e integration slow flaky")
     };
     let variables = check.context.variables.iter().filter(|(name, value)| {
-        let skips_it = || is_test && skips_tests(name) || speaks_of(name, "lint analyzers");
+        let skips_it = || {
+            is_test && skips_tests(name)
+                || speaks_of(name, "lint analyzers cov coverage typecheck audit")
+        };
+        // An action reads its settings from variables too, and its text cannot be searched.
+        let is_of_an_action = |cues: &str| check.is_remote && speaks_of(name, cues);
         let obeys = |text: &str| name.len() > 3 && text.contains(name.as_str());
         let is_obeyed = || {
             check.program.as_ref().is_some_and(|program| obeys(&program.text))
                 || is_test && speaks_of(name, "update bless")
+                || is_of_an_action("error errors failure failures linters")
         };
         !value.contains("${")
             && match truth(value) {
-                Some(false) => is_test && !value.is_empty() && turns_tests_on(name),
+                Some(false) => {
+                    !value.is_empty()
+                        && (is_test && turns_tests_on(name) || is_of_an_action("validate"))
+                }
                 _ if name.to_lowercase().contains("skip") && skips_it() => true,
                 _ => name.starts_with(char::is_uppercase) && is_obeyed() && is_lax(name),
             }
@@ -132,6 +141,29 @@ pub fn makes_demands(arguments: &[String]) -> bool {
         && !arguments.iter().any(|word| word == "lock")
 }
 
+/// A dry run for a pull request leaves nothing behind, so it is there only to fail.
+pub fn is_rehearsal(arguments: &[String], context: &Context) -> bool {
+    context.job.stage == Stage::PullRequest
+        && context.usage == Usage::Status
+        && arguments.iter().any(|word| word == "--dry-run")
+}
+
+/// The flags that told a known tool when to fail, that its table lacks, and that are now off.
+pub fn dropped_demands(old: &Check, new: &Check) -> Vec<String> {
+    let Some(tool) = old.tool.filter(|_| old.arguments != new.arguments) else { return Vec::new() };
+    let is_on = |value: &str| value.is_empty() || truth(value) != Some(false);
+    let demands = flags(&old.arguments).filter(|(flag, value)| {
+        is_among(&plain(flag), "*werror *as-error* fatal-warnings fail-on-* deny-warnings")
+            && !speaks_of(flag, "no")
+            && is_on(value)
+            && !is_known(tool, flag)
+            && !tool.requires.admit(flag)
+    });
+    let is_kept = |flag: &str| flags(&new.arguments).any(|it| it.0 == flag && is_on(it.1));
+    let dropped = demands.filter(|(flag, _)| !is_kept(flag));
+    dropped.map(|(flag, _)| format!("no longer runs with `{flag}`")).collect()
+}
+
 /// Whether going from one value to the other lets more through. None if the name does not tell.
 pub fn is_eased(name: &str, within: &str, was: &str, is: &str) -> Option<bool> {
     let severity = |value: &str| {
@@ -177,7 +209,9 @@ pub fn difference(old: &Check, new: &Check) -> Difference {
                 let is_limit = number(was).is_some()
                     && !is_lax(flag)
                     && WORDS.is_floor(flag, &within).is_some();
-                (is_strict(flag) || is_limit).then(|| format!("no longer runs with `{flag}`"))
+                let denies_warnings = flag == "-W" && !was.starts_with("ignore");
+                (is_strict(flag) || is_limit || denies_warnings)
+                    .then(|| format!("no longer runs with `{flag}`"))
             }
             _ => None,
         };

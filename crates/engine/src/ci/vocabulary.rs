@@ -18,6 +18,7 @@ pub struct Vocabulary {
     pub suites: Indexed,
     chores: Indexed,
     products: Indexed,
+    faults: Indexed,
     pub demands: Indexed,
     pub strict_flags: Indexed,
     pub lax_flags: Indexed,
@@ -109,7 +110,9 @@ impl Vocabulary {
             && words.len() > 2
             && !judges(last)
             && words.iter().any(|word| judges(word));
+        let hunts = is_among(first, "detect find") && speaks_of(name, &self.faults);
         !goes_on_to_check
+            && !hunts
             && (builds_tests
                 || is_among(first, &self.chores)
                 || is_among(last, &self.products)

@@ -28,7 +28,7 @@ pub fn advisory() -> &'static regex::Regex {
 pub fn waivers(file: &Location, is_a_check: bool) -> Vec<Waiver> {
     let advisory = advisory();
     let assignment = regex!(
-        r"^[ \t]*(?:export |local |readonly |declare -a |const )*([A-Z_]+)(?:: [a-zA-Z\[\], ]+)? *(?:[:?+]?=|: )(.*)"
+        r"^[ \t]*(?:export |local |readonly |declare -a |const )*([A-Za-z_]+)(?:: [a-zA-Z\[\], ]+)? *(?:[:?+]?=|: )(.*)"
     );
     let unlisted = regex!(r#"grep (?:-E )?-E?vE? (?:-[Ee] )?["']?([^ "'`)]+)"#);
     let mut waivers = Vec::new();
@@ -55,8 +55,16 @@ pub fn waivers(file: &Location, is_a_check: bool) -> Vec<Waiver> {
             waivers.extend(patterns.map(|pattern| waiver(Some(GO_LIST), pattern)));
         }
         let assigned = assignment.captures(code).map(|found| found.extract().1);
-        let assigned = assigned.filter(|[name, _]| {
-            speaks_of(name, EXEMPTS) && (is_a_check || speaks_of(name, FINDINGS))
+        let assigned = assigned.filter(|[name, value]| {
+            // A name in lower case is most often a local variable, unless a list is written out.
+            let is_written_out = || {
+                let items =
+                    value.trim().trim_start_matches("new Set(").strip_prefix(['[', '{', '(']);
+                is_a_check && items.is_some_and(|it| it.is_empty() || it.starts_with(['"', '\'']))
+            };
+            (!name.contains(char::is_lowercase) || is_written_out())
+                && speaks_of(name, EXEMPTS)
+                && (is_a_check || speaks_of(name, FINDINGS))
         });
         let Some([name, value]) = assigned.or(open.map(|name| [name, code])) else { continue };
         let was_bracket = open.is_some()

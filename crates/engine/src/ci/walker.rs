@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::alterations::Alterations;
 use super::check::{Check, Context, Purpose, Usage};
 use super::repeats::Repeats;
-use super::switches::{demanded, makes_demands};
+use super::switches::{demanded, is_rehearsal, makes_demands};
 use super::vocabulary::WORDS;
 use crate::config::patterns::Patterns;
 use crate::config::project::Tree;
@@ -229,6 +229,7 @@ impl<'a> Walker<'a> {
         let is_chore = WORDS.names_a_chore(name);
         let is_check = WORDS.may_name_a_check(name)
             || makes_demands(&check.arguments)
+            || is_rehearsal(&check.arguments, &check.context)
             || demanded(&check).next().is_some();
         check.purpose = match check.context.usage {
             _ if is_check && !(is_chore && check.is_remote) => Purpose::Check,

@@ -149,10 +149,24 @@ impl Tool {
 
     /// Configuration that a flag or an action's input holds in place of a file's name.
     pub fn read_inline(&self, tree: &Tree<'_>, text: &str, folder: &str) -> Option<Vec<Reading>> {
-        let path = join(folder, split_entry(self.files.first()?).0);
+        let mut names = self.files.iter().map(|entry| split_entry(entry).0);
+        let is_data = |name: &&str| self.inline_keys.is_empty() || name.ends_with(".json");
+        let path = join(folder, names.find(is_data)?);
         let root = Format::of(&path).or(self.format)?.parse(&path, text).ok()?;
         let source = Arc::new(Source { path, text: text.into() });
         self.read_document(tree, &Document::new(source, root), folder, 0)
+    }
+
+    /// The parts of a file that configure this tool.
+    pub fn sections<'d>(&self, document: &'d Document) -> Vec<Found<'d>> {
+        let path = document.source.path.as_str();
+        // A file under a name of its own choosing is laid out like the first of its format.
+        let alike =
+            self.files.iter().find(|entry| Format::of(split_entry(entry).0) == Format::of(path));
+        let entry = self.entry_for(path).map(|(entry, _)| entry).or(alike.map(String::as_str));
+        let root = Found::root(&document.root);
+        let paths = split_entry(entry.unwrap_or_default()).1.split('|');
+        paths.flat_map(|path| root.follow(path)).collect()
     }
 
     fn read_document(
@@ -163,13 +177,8 @@ impl Tool {
         depth: usize,
     ) -> Option<Vec<Reading>> {
         let path = document.source.path.as_str();
-        // A file under a name of its own choosing is laid out like the first of its format.
-        let alike =
-            self.files.iter().find(|entry| Format::of(split_entry(entry).0) == Format::of(path));
-        let entry = self.entry_for(path).map(|(entry, _)| entry).or(alike.map(String::as_str));
         let root = Found::root(&document.root);
-        let paths = split_entry(entry.unwrap_or_default()).1.split('|');
-        let sections: Vec<_> = paths.flat_map(|path| root.follow(path)).collect();
+        let sections = self.sections(document);
         if sections.is_empty() {
             return None;
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::document::Location;
 use super::reading::Reading;
-use super::table::{Items, Setting, Tool, Weaker};
+use super::table::{Items, Kind, Setting, Tool, Weaker};
 use super::text::{fits, speaks_of};
 
 /// How a table names the words that are not flags.
@@ -164,7 +164,11 @@ fn operand(
             }
             _ if word.contains("${") => None,
             _ if setting.of.are_paths() => Some(path).filter(|path| {
+                // A name that a folder of the project lacks selects nothing, and not everything.
                 (is_path(path)
+                    || preceding_flag.is_none()
+                        && setting.kind == Some(Kind::Test)
+                        && is_within_a_folder(path, is_path)
                     || setting.of == Items::Packages
                         && path.starts_with("./")
                         && path.ends_with("..."))
@@ -179,4 +183,9 @@ fn operand(
         value.map(|value| template.with_text(value)).unwrap_or_default()
     });
     readings.collect()
+}
+
+fn is_within_a_folder(path: &str, is_path: &dyn Fn(&str) -> bool) -> bool {
+    let folder = path.trim_end_matches('/').rsplit_once('/').map_or("", |(folder, _)| folder);
+    folder.contains(char::is_alphabetic) && is_path(folder)
 }

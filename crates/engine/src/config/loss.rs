@@ -2,7 +2,7 @@
 
 use super::document::Location;
 use super::reading::{FIELD_SEPARATOR, Reading};
-use super::table::{Setting, Weaker};
+use super::table::{Kind, Setting, Weaker};
 use unweaken_base::finding::Standing;
 
 #[derive(Debug, Clone)]
@@ -25,7 +25,11 @@ impl Loss {
         standing: Standing,
     ) -> Option<Self> {
         let reading = after.or(before)?.clone();
-        let is_minor = reading.setting.is_minor(&reading.value);
+        // A limit that the project chose itself is one that it means to keep.
+        let is_raised = reading.setting.weaker == Weaker::Higher
+            && reading.setting.kind != Some(Kind::Format)
+            && [before, after].iter().all(|side| side.is_some_and(|it| it.at.is_some()));
+        let is_minor = reading.setting.is_minor(&reading.value) && !is_raised;
         Some(Self {
             standing: if is_minor { standing.min(Standing::Upkeep) } else { standing },
             before: before.cloned(),

@@ -72,7 +72,7 @@ impl Reading {
         };
         let own = self.setting.split.split_inclusive(|_| true);
         let separators: Vec<_> = separators.iter().copied().chain(own).collect();
-        let items = split_outside_brackets(text, &separators);
+        let items = split_outside_brackets(unbracketed(text, self.setting.of), &separators);
         self.with_items(if items.is_empty() { vec![""] } else { items })
     }
 
@@ -92,6 +92,12 @@ impl Reading {
         });
         readings.collect()
     }
+}
+
+/// A filter without the brackets around the whole of it.
+fn unbracketed(text: &str, of: Items) -> &str {
+    let inside = text.trim().strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    inside.filter(|it| of == Items::Conditions && !it.contains(['(', ')'])).unwrap_or(text)
 }
 
 /// Reads one setting from a section of a document.

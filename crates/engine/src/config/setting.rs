@@ -92,6 +92,7 @@ pub struct Setting {
     pub dormant: Words,
     pub woken_by: Option<String>,
     pub within: Option<String>,
+    pub covered_by: Option<String>,
     pub of: Items,
     pub split: String,
     pub respell: BTreeMap<String, String>,
@@ -149,7 +150,7 @@ impl Setting {
 
     /// Whether `id` is this setting, or one that decides what it means.
     pub fn involves(&self, id: &str) -> bool {
-        let others = [&self.follows, &self.when, &self.within, &self.woken_by];
+        let others = [&self.follows, &self.when, &self.within, &self.woken_by, &self.covered_by];
         self.id == id
             || others.into_iter().flatten().any(|other| other.trim_start_matches('!') == id)
     }

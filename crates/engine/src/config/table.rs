@@ -136,6 +136,7 @@ pub struct Tool {
     pub switches: Words,
     pub config_flag: Words,
     pub inline_config: Words,
+    pub inline_keys: Words,
     pub with: Words,
     pub security: Words,
     pub settings: Vec<Arc<Setting>>,

@@ -202,7 +202,12 @@ impl Walker<'_> {
 
     fn azure_body(&mut self, document: &Document, node: &Node, outer: &Context) {
         for list in ["extends", "stages", "jobs", "steps"].map(|key| node.items_at(key)) {
-            list.iter().for_each(|inner| self.azure_level(document, inner, list, outer.clone()));
+            let mut later = outer.clone();
+            for inner in list {
+                self.handed_on.clear();
+                self.azure_level(document, inner, list, later.clone());
+                self.handed_on.drain(..).for_each(|it| later.set(&it.name, it.value));
+            }
         }
         let mut context = outer.through(document.locate(node));
         if let Some(name) = node.text_at("template") {

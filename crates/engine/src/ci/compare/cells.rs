@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Comparer, Shortfall, Weakening, settings};
+use super::{Comparer, Shortfall, Weakening, settings, worst};
 use crate::ci::Pipeline;
 use crate::ci::check::{Check, Purpose, Stage};
+use crate::ci::github::{self, axes};
 use crate::ci::matrix::COMPUTED;
 use crate::ci::vocabulary::WORDS;
+use crate::config::format::Format;
 use crate::config::project::{Project, Tree};
 use crate::config::table::Kind;
 use crate::config::text::{file_name, is_among, regex, speaks_of, version};
@@ -48,6 +50,10 @@ pub(super) fn narrowed<'a>(
         let key = (job.key(), job.stage, job.platform, &check.name, &check.context.folder, meaning);
         groups.entry(key).or_default().entry(values(check)).or_insert(check);
     }
+    // A cell that was there all along, with other flags, takes the place of none.
+    let known_cells: BTreeSet<_> = (groups.values().flatten())
+        .map(|(cell, check)| (check.job().key(), cell.clone()))
+        .collect();
     let groups = groups.into_values().filter(|cells| cells.len() > 1);
     let weakenings = groups.filter_map(|cells| {
         let old = *cells.values().next()?;
@@ -57,9 +63,22 @@ pub(super) fn narrowed<'a>(
                 && job.stage >= old.job().stage
                 && (job.platform == platform || job.platform.and(platform).is_none())
         };
-        let peers: Vec<_> = head.checks.iter().filter(is_gate).filter(is_peer).collect();
+        // Another run that the cell had all along, of something else, does not keep it.
+        let does_its_work = |peer: &&'a Check| {
+            comparer.is_fresh(peer)
+                || cells.values().any(|own| own.invocation() == peer.invocation())
+                || worst(&comparer.known_settings(old, peer)) < Some(Standing::Probable)
+        };
+        let peers = head.checks.iter().filter(is_gate).filter(is_peer);
+        let peers: Vec<_> = peers.filter(does_its_work).collect();
         if peers.is_empty() || peers.iter().any(|peer| peer.job().cell.contains_key(COMPUTED)) {
             return None;
+        }
+        if let Some((new, axis)) = idle_axis(comparer.project, &cells, &peers) {
+            let text =
+                format!("no longer depends on `matrix.{axis}`, so its cells all run the same");
+            let shortfall = Shortfall::new(text, Some(&new.job().at.narrowed_to("matrix")));
+            return Some(Weakening { before: old, after: Some(new), shortfall });
         }
         let constant: Values<'_> = values(old)
             .into_iter()
@@ -80,6 +99,7 @@ pub(super) fn narrowed<'a>(
         let is_fresh = |peer: &&&Check| {
             (peer.job().key() == old.job().key() || comparer.is_in_fresh_job(peer))
                 && !cells.keys().any(|cell| has(peer, cell))
+                && !known_cells.contains(&(peer.job().key(), values(peer)))
         };
         let fresh: BTreeSet<_> =
             peers.iter().filter(is_fresh).map(|peer| (peer.job().key(), values(peer))).collect();
@@ -132,6 +152,37 @@ pub(super) fn narrowed<'a>(
         })
     });
     weakenings.collect()
+}
+
+/// An axis that set runs of tests apart, and that their job still lists but has stopped using.
+fn idle_axis<'a>(
+    project: &Project<'_>,
+    cells: &BTreeMap<Values<'_>, &'a Check>,
+    peers: &[&'a Check],
+) -> Option<(&'a Check, &'a String)> {
+    let old = *cells.values().next()?;
+    let (path, id) = old.job().key();
+    let new = *peers.iter().find(|peer| peer.job().key() == (path, id))?;
+    if !old.runs_tests() || !github::is_workflow(path) || !project.is_changed(path) {
+        return None;
+    }
+    let uses = |tree: &Tree<'_>, axis: &str| {
+        let workflow = tree.try_document(path, Format::Yaml);
+        workflow.is_some_and(|it| {
+            it.root
+                .get("jobs")
+                .and_then(|jobs| jobs.get(id))
+                .is_some_and(|job| axes::is_used(job, axis))
+        })
+    };
+    let mut own = old.job().cell.iter();
+    let (axis, _) = own.find(|(axis, value)| {
+        new.job().cell.contains_key(*axis)
+            && cells.values().any(|other| other.job().cell.get(*axis) != Some(value))
+            && uses(&project.base, axis)
+            && !uses(&project.head, axis)
+    })?;
+    Some((new, axis))
 }
 
 /// Whether a dropped value is a short-lived release of Node or Java, or else the oldest of its kind

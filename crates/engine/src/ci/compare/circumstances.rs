@@ -1,17 +1,15 @@
 //! When, where and on what conditions a check runs.
 
-use std::rc::Rc;
-
 use super::{Comparer, Shortfall};
-use crate::ci::check::{Cause, Check, Intrusion, PathFilter, Stage};
-use crate::ci::switches::{opt_ins, skips};
-use crate::config::patterns::selecting;
+use crate::ci::check::{Cause, Check, Intrusion, Stage};
+use crate::ci::switches::{dropped_demands, opt_ins, skips};
 use crate::config::project::Tree;
-use crate::config::table::{Kind, Words};
-use crate::config::text::{is_among, relative};
+use crate::config::table::Kind;
+use crate::config::text::{extension, is_among};
 use unweaken_base::finding::Standing;
 use unweaken_lang::Dialect;
-use unweaken_lang::role::Role;
+
+const MAX_SEARCHED_TESTS: usize = 1000;
 
 impl Comparer<'_> {
     pub(super) fn circumstances(&self, old: &Check, new: &Check) -> Vec<Shortfall> {
@@ -22,6 +20,11 @@ impl Comparer<'_> {
                 format!("no longer runs {}", was.stage.describe()),
                 is.trigger.as_ref(),
             );
+            shortfalls.push(Shortfall { before: was.trigger.clone(), ..shortfall });
+        }
+        if self.has_left_forks(old, new) {
+            let text = "no longer runs for pull requests from forks";
+            let shortfall = Shortfall::new(text, is.trigger.as_ref()).at_most(Standing::Probable);
             shortfalls.push(Shortfall { before: was.trigger.clone(), ..shortfall });
         }
         let by = |cause: &Cause| Shortfall::new(&cause.text, Some(&cause.at));
@@ -44,10 +47,15 @@ impl Comparer<'_> {
             Shortfall::new(format!("now runs with `{skip}`"), at.as_ref())
         }));
         shortfalls.extend(Self::new_intrusions(old, new));
+        shortfalls.extend(self.new_sieves(old, new));
         if old.tool.or(new.tool).is_none()
             && (old.name == new.name || self.is_same_program(old, new))
         {
             shortfalls.extend(self.edits(old, new));
+        }
+        if old.name == new.name {
+            let dropped = dropped_demands(old, new).into_iter();
+            shortfalls.extend(dropped.map(|text| Shortfall::new(text, Some(new.context.here()))));
         }
         // The variable may have been set for every step, and now be set where it is needed.
         let peers =
@@ -70,6 +78,18 @@ impl Comparer<'_> {
         shortfalls
     }
 
+    /// A workflow may take its own branches as pushes, and only those of forks as pull requests.
+    fn has_left_forks(&self, old: &Check, new: &Check) -> bool {
+        let takes_forks =
+            |it: &Check| it.job().stage == Stage::PullRequest && !it.job().misses_forks;
+        new.job().misses_forks
+            && takes_forks(old)
+            && !self
+                .head
+                .live(&new.name)
+                .any(|it| takes_forks(it) && it.invocation() == new.invocation())
+    }
+
     /// What stands around `new` or before it, and did not for `old`.
     fn new_intrusions(old: &Check, new: &Check) -> impl Iterator<Item = Shortfall> {
         let known = &old.context.intrusions;
@@ -86,6 +106,16 @@ impl Comparer<'_> {
         })
     }
 
+    /// Whether a test names the variable, and so may do something else without it.
+    pub(super) fn is_read_by_tests(&self, variable: &str) -> bool {
+        let project = self.project;
+        let tests = project.survivors().iter().filter(|file| project.role(file).is_test_code());
+        let mut texts = tests
+            .take(MAX_SEARCHED_TESTS)
+            .filter_map(|file| project.head.side.searched_text(&file.after));
+        variable.contains('_') && texts.any(|text| text.contains(variable))
+    }
+
     /// A variable is no loss if the same change takes it out of the tests.
     fn is_still_read(&self, name: &str) -> bool {
         let project = self.project;
@@ -97,88 +127,29 @@ impl Comparer<'_> {
         !mentions(&project.base) || mentions(&project.head)
     }
 
-    /// Linters say the same everywhere. A job that moves as a whole to a new platform loses nothing.
+    /// Most linters say the same everywhere. A job that moves as a whole to a new platform loses nothing.
     fn is_on_other_platform(&self, old: &Check, new: &Check) -> bool {
         let (Some(was), Some(is)) = (old.job().platform, new.job().platform) else { return false };
         let ran_there = || self.base.live(&old.name).any(|it| it.job().platform == Some(is));
         let is_move = || was == "Linux" && old.name == new.name && !ran_there();
-        was != is && (old.runs_tests() || old.kind() == Kind::Build) && !is_move()
+        was != is
+            && !is_move()
+            && (old.runs_tests() || old.kind() == Kind::Build || self.lints_code_for(old, was))
     }
 
-    /// The code whose change used to start the check, and no longer does.
-    fn narrowed_paths(&self, old: &Check, new: &Check) -> Option<Shortfall> {
-        let (before, after) = (&old.context.filters, &new.context.filters);
-        let is_known = |filter: &&Rc<PathFilter>| {
-            before
-                .iter()
-                .any(|old| old.excludes == filter.excludes && old.patterns == filter.patterns)
+    /// A linter that compiles sees only the code for its own platform.
+    fn lints_code_for(&self, check: &Check, platform: &str) -> bool {
+        let name = platform.to_lowercase();
+        let marks = [format!("cfg({name})"), format!("target_os = \"{name}\"")];
+        let ending = format!("*_{}.go", name.replace("macos", "darwin"));
+        let side = self.project.head.side;
+        let is_for_it = |path: &String| match check.tool.and_then(|tool| tool.reads.first()) {
+            Some(own) if own != extension(path) => false,
+            Some(own) if own == "rs" => side
+                .searched_text(path)
+                .is_some_and(|text| marks.iter().any(|it| text.contains(it))),
+            _ => check.tool.is_some() && is_among(path, &ending),
         };
-        let changed = after.iter().find(|filter| !is_known(filter))?;
-        if old.job().stage < new.job().stage {
-            return None;
-        }
-        let [admitted_before, admitted_after] =
-            [before, after].map(|filters| self.admission(filters));
-        let any = Words::default();
-        let reads = old.tool.map_or(&any, |tool| &tool.reads);
-        let lost = self.project.survivors().iter().filter(|file| {
-            let path = &file.before;
-            relative(path, &old.context.folder).is_some()
-                && self.project.is_judged(file, Kind::Lint, reads)
-                && self.project.role(file) != Role::Other
-                && !path.starts_with('.')
-                && !is_among(path, "doc/* docs/* website/* sample*/* example*/* *.md")
-                && admitted_before(path)
-                && !admitted_after(&file.after)
-        });
-        let lost: Vec<_> = lost.map(|file| &file.after).collect();
-        // Each part of a repository may be given checks of its own.
-        let is_peer = |other: &&&Check| {
-            other.can_fail()
-                && other.job().stage >= new.job().stage
-                && other.kind() == new.kind()
-                && other.context.folder != new.context.folder
-                && !other.context.folder.is_empty()
-        };
-        let folders: Vec<_> =
-            self.head.all.iter().filter(is_peer).map(|other| &other.context.folder).collect();
-        let orphan =
-            lost.iter().find(|path| folders.iter().all(|folder| relative(path, folder).is_none()));
-        let text = format!("no longer runs for a change to {}", orphan.or(lost.first())?);
-        let is_first = changed.is_routine && before.iter().all(|old| !old.is_routine);
-        let before = before.last().map(|filter| filter.at.clone());
-        let sees_code = self.project.survivors().iter().any(|file| admitted_after(&file.after));
-        // Nothing says what a check with no table reads, and a formatter reads everything.
-        let standing = match () {
-            () if old.kind() == Kind::Format
-                || old.tool.is_none() && !old.runs_tests() && sees_code
-                || orphan.is_none() =>
-            {
-                Standing::Doubtful
-            }
-            () if is_first => Standing::Upkeep,
-            () => Standing::Established,
-        };
-        Some(Shortfall { before, ..Shortfall::new(text, Some(&changed.at)) }.at_most(standing))
-    }
-
-    fn admission(&self, filters: &[Rc<PathFilter>]) -> impl Fn(&str) -> bool + use<> {
-        let compiled: Vec<(bool, Vec<_>)> = (filters.iter())
-            .map(|filter| {
-                (
-                    filter.excludes,
-                    filter
-                        .patterns
-                        .iter()
-                        .map(|text| self.project.patterns.get(filter.of, "", text))
-                        .collect(),
-                )
-            })
-            .collect();
-        move |path| {
-            compiled
-                .iter()
-                .all(|(excludes, patterns)| selecting(patterns, path).is_some() != *excludes)
-        }
+        check.kind() == Kind::Lint && self.project.head.files().iter().any(is_for_it)
     }
 }

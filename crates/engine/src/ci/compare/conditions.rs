@@ -1,7 +1,7 @@
 //! Conditions are compared by the pull requests that they admit.
 
 use super::formula::{Atoms, Formula};
-use super::{Comparer, Shortfall};
+use super::{Comparer, Shortfall, worst};
 use crate::ci::check::{Check, Guard, Purpose};
 use crate::ci::github;
 use crate::ci::vocabulary::WORDS;
@@ -37,9 +37,18 @@ impl Comparer<'_> {
 
         // The same tool may run in the other branch.
         let mut cases = vec![own.clone()];
-        for other in
-            self.near(new).into_iter().filter(|other| other.name == new.name && other.can_fail())
-        {
+        let is_as_good = |other: &&Check| {
+            other.name == new.name
+                && other.can_fail()
+                && !other.context.guards.is_empty()
+                && (other
+                    .context
+                    .guards
+                    .iter()
+                    .all(|it| old.context.guards.iter().all(|own| own.text != it.text))
+                    || worst(&self.settings(old, other)) < Some(Standing::Probable))
+        };
+        for other in self.near(new).into_iter().filter(is_as_good) {
             for theirs in
                 other.context.guards.iter().filter(|_| other.job().stage == new.job().stage)
             {

@@ -6,12 +6,16 @@ mod circumstances;
 mod conditions;
 mod formula;
 mod opaque;
+mod paths;
 mod reports;
 mod runs;
 mod settings;
+mod shards;
+mod sifted;
 mod splits;
 mod stakes;
 mod succession;
+mod variants;
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
@@ -118,6 +122,7 @@ pub fn weakenings<'a>(
         changed: changed.len(),
         known,
         known_jobs: gates().map(|check| (check.job().key(), check.name.as_str())).collect(),
+
         compared: RefCell::default(),
     };
     let mut found: Vec<_> = changed.into_iter().flat_map(|check| comparer.judge(check)).collect();
@@ -130,7 +135,10 @@ pub fn weakenings<'a>(
             )
         })
         .collect();
-    let narrowed = cells::narrowed(&comparer, base, head).into_iter().filter(|one| {
+    let narrowed = (cells::narrowed(&comparer, base, head).into_iter())
+        .chain(comparer.lost_shards(base, head))
+        .chain(comparer.lost_variants(base, head));
+    let narrowed = narrowed.filter(|one| {
         reported
             .get(&(one.before.job().key(), &one.before.name, one.before.job().platform))
             .is_none_or(|standing| *standing < one.shortfall.standing)
@@ -155,8 +163,10 @@ fn signature(check: &Check) -> String {
         switches::skips(check),
         switches::opt_ins(check),
         context.intrusions.iter().map(|it| &it.cause.text).collect::<Vec<_>>(),
+        context.sieves.iter().map(|it| &it.text).collect::<Vec<_>>(),
         check.program.as_ref().map(|it| foldhash::fast::FixedState::default().hash_one(&it.text)),
         check.purpose,
+        job.misses_forks,
     );
     format!(
         "{:?}",
@@ -178,7 +188,7 @@ impl<'a> Comparer<'a> {
     }
 
     fn job_remains(&self, check: &Check) -> bool {
-        self.head.has_job_of(check)
+        self.head.has_job(check.job().key())
     }
 
     /// The candidate's checks that may do the work of this one.
@@ -342,18 +352,21 @@ impl<'a> Comparer<'a> {
 
     fn missing_trait<'c>(&self, old: &'c Check, new: &Check) -> Option<&'c String> {
         let text = new.job().at.text();
-        let missing =
-            old.job().traits.iter().filter(|name| {
-                !name.contains("${") && !text.contains(name.trim_start_matches('$'))
-            });
+        let missing = old.job().traits.iter().filter(|name| {
+            !name.contains("${")
+                && !text.contains(name.trim_start_matches('$'))
+                && !new.job().traits.contains(name)
+        });
         missing.min_by_key(|name| name.starts_with('$'))
     }
 
     fn lost_setting(&self, old: &Check, new: &Check) -> Shortfall {
         let missing = self.missing_trait(old, new).map_or("", |name| name);
         // A variable may be mere plumbing, and a version may be set in a file.
-        let is_telling =
-            !missing.starts_with('$') && new.job().traits.iter().any(|name| !name.starts_with('$'));
+        let is_telling = match missing.strip_prefix('$') {
+            Some(variable) => self.is_read_by_tests(variable),
+            None => new.job().traits.iter().any(|name| !name.starts_with('$')),
+        };
         Shortfall::new(format!("no longer runs with `{missing}`"), None).at_most(if is_telling {
             Standing::Probable
         } else {

@@ -99,12 +99,26 @@ impl Comparer<'_> {
     }
 
     pub(super) fn is_same_program(&self, old: &Check, new: &Check) -> bool {
-        let (Some(was), Some(is)) = (&old.program, &new.program) else { return false };
+        let (Some(was), Some(is)) = (&old.program, &new.program) else {
+            // A name runs as far as the first flag, so it grows when a flag goes.
+            let extends = new.name.strip_prefix(&old.name).is_some_and(|it| it.starts_with(' '));
+            return extends
+                && old.job().key() == new.job().key()
+                && new.arguments.iter().all(|word| old.arguments.contains(word));
+        };
         self.project.change.files.iter().any(|file| {
             file.before.as_ref().is_some_and(|it| it.path == was.path)
                 && file.path() == is.path
                 && file.after.is_some()
         })
+    }
+
+    /// A job stays the same job when its file is renamed.
+    fn job_after_renames<'s>(&'s self, check: &'s Check) -> (&'s str, &'s str) {
+        let (path, id) = check.job().key();
+        let mut files = self.project.change.files.iter();
+        let file = files.find(|file| file.before.as_ref().is_some_and(|it| it.path == path));
+        (file.map_or(path, |file| file.path()), id)
     }
 
     /// Whether something shows that `new` does the work of `old`, where either is opaque.
@@ -122,8 +136,11 @@ impl Comparer<'_> {
                 return program::passes_status(&program.text);
             }
         }
+        let job = self.job_after_renames(old);
         let is_in_its_place = self.is_in_fresh_job(new)
-            && (old.job().key() == new.job().key() || !self.job_remains(old));
+            && (job == new.job().key() && self.is_fresh(new)
+                || old.job().key() == new.job().key()
+                || !self.head.has_job(job));
         let is_rewritten = old
             .program
             .as_ref()

@@ -71,8 +71,8 @@ impl<'a> Runs<'a> {
         named.take_while(|check| check.can_fail())
     }
 
-    pub fn has_job_of(&self, check: &'a Check) -> bool {
-        !self.positions(&Key::Job(check.job().key())).is_empty()
+    pub fn has_job(&self, key: (&'a str, &'a str)) -> bool {
+        !self.positions(&Key::Job(key)).is_empty()
     }
 
     /// Those that may do the work of `check`, in order, when so many `askers` look for theirs.

@@ -1,6 +1,6 @@
 //! What a check's command line selects and enforces, laid over its configuration.
 
-use super::{Comparer, Shortfall};
+use super::{Comparer, Shortfall, worst};
 use crate::ci::check::Check;
 use crate::config::compare::Comparison;
 use crate::config::effective::Unit;
@@ -24,7 +24,12 @@ fn read(tree: &Tree<'_>, check: &Check) -> Vec<Reading> {
     let folder = &check.context.folder;
     let mut readings = check.flag_readings(tree, tool);
     let inline = flags::values_of(&tool.inline_config, &check.arguments);
-    let inline = inline.into_iter().filter_map(|text| tool.read_inline(tree, text, folder));
+    let keyed = tool.inline_keys.iter().filter_map(|key| {
+        let value = flags::value_of(&[format!("--{key}")], &check.arguments)?;
+        Some(format!("{{\"{key}\": {value}}}"))
+    });
+    let inline = inline.into_iter().map(str::to_owned).chain(keyed);
+    let inline = inline.filter_map(|text| tool.read_inline(tree, &text, folder));
     let at = Some(check.context.here().clone());
     readings.extend(inline.flatten().map(|reading| Reading { at: at.clone(), ..reading }));
     for reading in &mut readings {
@@ -166,7 +171,29 @@ impl Comparer<'_> {
                 is_of_the_job: false,
             }
         });
-        shortfalls.chain(self.moved_away(tool, old, new, &before)).collect()
+        let mut shortfalls: Vec<_> =
+            shortfalls.chain(self.moved_away(tool, old, new, &before)).collect();
+        if worst(&shortfalls) < Some(Standing::Probable) {
+            shortfalls.extend(self.unbuilt(old, new));
+        }
+        shortfalls
+    }
+
+    /// The Go tests that ask for a tag which the run gave, and no longer gives.
+    fn unbuilt(&self, old: &Check, new: &Check) -> Option<Shortfall> {
+        let [was, is] = [old, new].map(|it| flags::values_of(&["-tags", "--tags"], &it.arguments));
+        if old.name != "go test" || was.is_empty() || was == is {
+            return None;
+        }
+        let lost = self.project.survivors().iter().filter(|file| {
+            file.before.ends_with("_test.go")
+                && relative(&file.before, &old.context.folder).is_some()
+                && is_built(&self.project.base, &file.before, &old.arguments)
+                && !is_built(&self.project.head, &file.after, &new.arguments)
+        });
+        let files: Vec<_> = lost.map(|file| file.after.clone()).collect();
+        let text = format!("no longer gives the build tag that {} asks for", files.first()?);
+        Some(Shortfall { files, ..Shortfall::new(text, Some(new.context.here())) })
     }
 
     /// Whether a new command that runs as early holds the floor that `old` has lost.

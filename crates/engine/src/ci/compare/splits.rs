@@ -12,6 +12,14 @@ use unweaken_base::finding::Standing;
 const MAX_POOLED: usize = 8;
 
 impl<'a> Comparer<'a> {
+    /// Whether one new part of a suite runs once, while the other still runs for each cell.
+    fn has_left_the_matrix(&self, old: &Check, parts: [&Check; 2]) -> bool {
+        !old.job().cell.is_empty()
+            && old.runs_tests()
+            && parts.iter().any(|part| part.job().cell.is_empty() && self.is_fresh(part))
+            && parts.iter().any(|part| !part.job().cell.is_empty())
+    }
+
     /// Drops each shortfall that the other attempts make up.
     pub(super) fn pool(&self, old: &Check, attempts: &mut [(&'a Check, Vec<Shortfall>)]) {
         let is_selection = |shortfall: &Shortfall| {
@@ -32,8 +40,10 @@ impl<'a> Comparer<'a> {
         for (new, shortfalls) in likeliest.into_iter().take(MAX_POOLED) {
             let own: Vec<_> = shortfalls.iter().map(|one| one.text.clone()).collect();
             shortfalls.retain_mut(|shortfall| {
-                let others =
-                    parts.iter().filter(|(other, _)| other.invocation() != new.invocation());
+                let others = parts.iter().filter(|(other, _)| {
+                    other.invocation() != new.invocation()
+                        && !self.has_left_the_matrix(old, [other, new])
+                });
                 if shortfall.files.is_empty() {
                     // An item that went is made up only by a run that has it for the same files.
                     let is_dropped_item = shortfall

@@ -1,5 +1,6 @@
 //! GitHub Actions: workflows, with the local workflows and actions that they call.
 
+pub mod axes;
 mod changed_files;
 mod outputs;
 mod steps;
@@ -192,6 +193,7 @@ impl Walker<'_> {
     fn triggered(&mut self, document: &Document, trigger: &Trigger<'_>, is_repeat: bool) {
         let mut job = Job::new("", document.locate(&document.root), trigger.stage);
         job.trigger = document.root.get("on").map(|on| document.locate(on));
+        job.misses_forks = trigger.event == "push" && trigger.stage == Stage::PullRequest;
         let mut context = Context::new(job);
         context.set("GITHUB_ACTIONS", "true");
         let at = context.job.trigger.clone().unwrap_or_else(|| context.job.at.clone());
@@ -273,6 +275,9 @@ impl Walker<'_> {
         let traits = traits.collect();
         context = context.in_job(id, document.locate(job), &runner.unwrap_or_default());
         context.job = Rc::new(Job { traits, cell, ..(*context.job).clone() });
+        if let Some(platform) = context.job.platform {
+            context.set("RUNNER_OS", platform);
+        }
         facts.apply_environment(job, &mut context);
         facts.apply_condition(document, job, &mut context);
         facts.apply_tolerance(document, job, &mut context);

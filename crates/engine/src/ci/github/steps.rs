@@ -80,6 +80,7 @@ impl Walker<'_> {
             [owner, &document.root].into_iter().find_map(|node| node.at("defaults/run")?.get(key))
         };
         let mut outer = outer.clone();
+        let mut exported = Vec::new();
         for (index, step) in steps.iter().enumerate() {
             self.handed_on.clear();
             let mut context = outer.through(document.locate(step.get("run").unwrap_or(step)));
@@ -113,6 +114,7 @@ impl Walker<'_> {
             }
             let Some(script) = step.text_at("run") else {
                 self.named_step(name, |walker| walker.action(step, facts, &context));
+                self.take_over(step, &context, &mut outer, &mut exported);
                 continue;
             };
             if let Some(folder) = step
@@ -140,13 +142,28 @@ impl Walker<'_> {
                 true => self.as_chore(follow),
                 false => self.named_step(name, follow),
             }
-            let ran = !context.is_skipped;
-            for HandedOn { is_output, name, value } in self.handed_on.drain(..).filter(|_| ran) {
+            self.take_over(step, &context, &mut outer, &mut exported);
+        }
+        // What the steps of an action export holds for the rest of its caller's job.
+        self.handed_on = exported;
+    }
+
+    /// Gives the later steps what this one hands on.
+    fn take_over(
+        &mut self,
+        step: &Node,
+        context: &Context,
+        later: &mut Context,
+        exported: &mut Vec<HandedOn>,
+    ) {
+        for handed in self.handed_on.drain(..).filter(|_| !context.is_skipped) {
+            let HandedOn { is_output, name, value } = &handed;
+            if *is_output {
                 let id = step.text_at("id").unwrap_or_default();
-                outer.set(
-                    &if is_output { format!("steps.{id}.outputs.{name}") } else { name },
-                    value,
-                );
+                later.set(&format!("steps.{id}.outputs.{name}"), value);
+            } else {
+                later.set(name, value);
+                exported.push(handed);
             }
         }
     }
@@ -179,6 +196,10 @@ impl Walker<'_> {
             else {
                 return;
             };
+            let main = action.root.text_at("runs/main").map(|main| join(folder, main));
+            if let Some(file) = main.and_then(|path| self.find_file(&path, context)) {
+                self.note_inline_program(file.text(), name, context);
+            }
             let facts = facts.calling(step, action.root.entries_at("inputs"), context);
             return action
                 .root
@@ -194,6 +215,10 @@ impl Walker<'_> {
         if name.ends_with("/checkout") && step.at("with/path").is_none() {
             return self.checkout(step, facts, &context);
         }
+        if let Some(path) = step.at("with/path").filter(|_| name.ends_with("/checkout")) {
+            let path = join("", &input(path));
+            self.alter_file(&path, &format!("checkout into {path}"), &context);
+        }
         if let Some(folder) = step.at("with/working-directory") {
             context.folder = self.folder("", &input(folder));
         }
@@ -204,6 +229,9 @@ impl Walker<'_> {
         let Inputs { command, flags, arguments } = inputs;
         let arguments = arguments.unwrap_or_default();
         if is_among(name, "pre-commit/action j178/prek-action") {
+            // Both take every file unless they are given arguments.
+            let arguments =
+                if arguments.is_empty() { vec!["--all-files".to_owned()] } else { arguments };
             self.pre_commit(&[vec!["run".to_owned()], arguments].concat(), &context);
         } else if name.ends_with("cargo") {
             self.command(
@@ -220,6 +248,7 @@ impl Walker<'_> {
             let words = ["docker", "build"].into_iter().chain(flags).chain([folder]);
             self.command(&words.map(str::to_owned).collect::<Vec<_>>(), &context);
         } else if let Some(script) = command.as_ref().filter(|_| name == "actions/github-script") {
+            self.note_inline_program(script, name, &context);
             if script.contains("setFailed") {
                 self.assertion("", &[name.to_owned()], &context);
             }

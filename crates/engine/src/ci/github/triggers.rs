@@ -3,7 +3,7 @@
 use crate::ci::check::Stage;
 use crate::ci::vocabulary::WORDS;
 use crate::config::document::Node;
-use crate::config::text::fits;
+use crate::config::text::{fits, is_among, speaks_of};
 
 /// One way in which a workflow starts.
 pub struct Trigger<'a> {
@@ -45,9 +45,27 @@ impl Trigger<'_> {
             "pull_request" | "pull_request_target" if !takes_main => {
                 Some(format!("github.base_ref == '{}'", targets?))
             }
+            "pull_request" | "pull_request_target" => list(self.filters, "types")
+                .filter(|types| !types.contains(&"opened"))
+                .map(|_| "pushes_so_far > '1'".to_owned()),
+            "push" if self.stage == Stage::PullRequest => {
+                let negated = list(self.filters, "branches").into_iter().flatten();
+                let ignored = list(self.filters, "branches-ignore").into_iter().flatten();
+                unless_on(ignored.chain(negated.filter_map(|it| it.strip_prefix('!'))))
+            }
             _ => None,
         }
     }
+}
+
+/// The condition that leaves out these branches, as far as pull requests come from them.
+pub fn unless_on<'a>(branches: impl Iterator<Item = &'a str>) -> Option<String> {
+    let is_a_topic = |name: &&str| {
+        !is_among(name, &WORDS.main_branches)
+            && !speaks_of(name, "gh pages queue release* tmp temp")
+    };
+    let parts: Vec<_> = branches.filter(is_a_topic).map(|it| format!("branch != '{it}'")).collect();
+    (!parts.is_empty()).then(|| parts.join(" && "))
 }
 
 fn list<'a>(filters: Option<&'a Node>, key: &str) -> Option<Vec<&'a str>> {
@@ -69,9 +87,19 @@ fn stage(event: &str, filters: Option<&Node>) -> Stage {
     let main_branches = || WORDS.main_branches.split_whitespace();
     let ignores_main = list("branches-ignore").is_some() && !(runs_on("main") && runs_on("master"));
     let runs_on_main = !ignores_main && main_branches().any(runs_on);
+    let names_a_branch = list("branches").is_some_and(|names| {
+        names.iter().all(|it| {
+            !it.contains(['*', '!', '/'])
+                && !it.contains(char::is_numeric)
+                && !WORDS.names_a_release(it)
+        })
+    });
     let sees_commits = list("types").is_none_or(|types| types.contains(&"synchronize"));
     match event {
-        "pull_request" | "pull_request_target" if runs_on_main && sees_commits => {
+        // The main branch may have any name, and `condition` says which is asked for.
+        "pull_request" | "pull_request_target"
+            if (runs_on_main || names_a_branch) && sees_commits =>
+        {
             Stage::PullRequest
         }
         "merge_group" => Stage::PullRequest,

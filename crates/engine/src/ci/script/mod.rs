@@ -1,8 +1,10 @@
 //! Follows a shell script, and works out for each command whether its failure counts.
 
 mod compound;
+mod handing_on;
 mod options;
 mod simple;
+mod stored_status;
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -10,12 +12,14 @@ use std::rc::Rc;
 pub use options::Options;
 
 use super::check::{Cause, Context, Guard, Usage};
+use super::repeats::expanded_in;
+use super::sieves;
 use super::status::{self, is_failure, pipeline_has, records};
 use super::vocabulary::WORDS;
 use super::walker::Walker;
 use super::words::{self, WORD_BREAK};
 use crate::config::document::Location;
-use crate::config::text::{is_among, join, speaks_of};
+use crate::config::text::{is_among, join, parent, speaks_of};
 use unweaken_shell as shell;
 use unweaken_shell::tree::{Command, Connector, Pipeline, Script, Span, Statement};
 use unweaken_shell::wrapper;
@@ -52,6 +56,8 @@ struct Shell<'w, 'a> {
     uncertainty: usize,
     /// A trap that ends the shell with success, whatever failed.
     trap: Option<Location>,
+    /// For each variable that holds a filtered list, what was left out of it.
+    sifted: HashMap<String, Vec<String>>,
 }
 
 impl Walker<'_> {
@@ -66,6 +72,7 @@ impl Walker<'_> {
             expanded_by_functions: foldhash::HashSet::default(),
             uncertainty: 0,
             trap: None,
+            sifted: HashMap::new(),
         };
         shell.run(source, &mut context.clone());
     }
@@ -227,6 +234,9 @@ impl Shell<'_, '_> {
             }) {
                 inner.retry = Some(Cause::new("passes on an exit status other than 0", &at));
             }
+            if let Some((Connector::Or, next)) = statement.rest.get(index) {
+                self.follow_stored_status(next, &at, &mut inner);
+            }
             let is_skipped = truth == Some(is_alternative);
             let is_uncertain = inner.guards.len() > context.guards.len() || is_alternative;
             self.uncertainty += usize::from(is_uncertain);
@@ -259,9 +269,14 @@ impl Shell<'_, '_> {
         let alternatives: Vec<_> =
             later.iter().filter(|(connector, _)| *connector == Connector::Or).collect();
         if let Some((_, first)) = alternatives.first() {
+            // In `a || false || true` the last one decides.
+            let is_overruled = |pipeline: &Pipeline| {
+                pipeline.commands.iter().all(|it| self.text.quote(&it.span) == "false")
+                    && alternatives.last().is_some_and(|(_, last)| last != pipeline)
+            };
             let passes_it_on =
                 later.iter().any(|(_, pipeline)| {
-                    pipeline_has(pipeline, is_failure)
+                    pipeline_has(pipeline, is_failure) && !is_overruled(pipeline)
                         || tests_the_status(pipeline)
                         || pipeline_has(pipeline, records) && self.can_fail_after(offset)
                 }) || first.commands.iter().any(|command| self.text.quote(&command.span) == "exit");
@@ -320,7 +335,47 @@ impl Shell<'_, '_> {
         if pipeline.negated && !self.can_fail_after(last.span.start) {
             context.lapse("has its status negated", &self.text.locate(&last.span));
         }
+        let Some(first) = earlier.first() else { return self.command(last, is_tail, context) };
+        self.hand_on_through(first, last, context);
+        let outer = context.sieves.clone();
+        let at = self.text.locate(&(first.span.start..last.span.end));
+        context.sift(earlier.iter().flat_map(|it| self.sieves_of(it)).collect(), &at);
+        if self.text.quote(&last.span).starts_with("xargs") {
+            self.note_batch(first, last, context);
+        }
         self.command(last, is_tail, context);
+        context.sieves = outer;
+    }
+
+    /// What a command filters out, itself or through the variables that it expands.
+    fn sieves_of(&self, command: &Command) -> Vec<String> {
+        let mut patterns = sieves::left_out_by(command);
+        if !self.sifted.is_empty() {
+            let names = expanded_in(self.text.quote(&command.span));
+            patterns.extend(names.filter_map(|name| self.sifted.get(name)).flatten().cloned());
+            patterns.sort();
+            patterns.dedup();
+        }
+        patterns
+    }
+
+    /// `ls tests/*.py | xargs rm` does to the listed paths what `rm` would.
+    fn note_batch(&mut self, lister: &Command, xargs: &Command, context: &Context) {
+        let [lister, xargs] = [lister, xargs].map(|command| {
+            words::expand(status::simple(command).map_or(&[], |it| &it.words), &context.variables)
+        });
+        let is_listed = |word: &&String| {
+            let folder = word.split('*').next().unwrap_or_default();
+            let folder = if word.contains('*') { parent(folder) } else { folder };
+            let path = join(&context.folder, folder);
+            path != context.folder && self.walker.tree.side.exists(&path)
+        };
+        let inner = xargs.iter().skip(1).skip_while(|word| word.starts_with('-'));
+        let words: Vec<_> = inner.chain(lister.iter().skip(1).filter(is_listed)).cloned().collect();
+        // A search by name may find only caches among the tests.
+        if !lister.iter().any(|word| is_among(word, "-name -iname -path")) {
+            self.walker.note_effects(&words, None, context);
+        }
     }
 }
 

@@ -1,18 +1,20 @@
 //! Assignments, builtins and calls of functions.
 
 use super::{Shell, Text, set_arguments};
-use crate::ci::check::{Context, Usage};
+use crate::ci::check::{Context, Stage, Usage};
 use crate::ci::repeats::Callee;
 use crate::ci::status;
 use crate::ci::status::is_failure;
 use crate::ci::vocabulary::WORDS;
-use crate::ci::walker::HandedOn;
 use crate::ci::words;
 use crate::ci::words::WORD_BREAK;
 use crate::config::document::Location;
 use crate::config::text::is_among;
 use unweaken_shell::tree::{Command, Kind, Part, RedirectKind, Simple, Statement, Word};
 use unweaken_shell::wrapper;
+
+/// A longer script fails for many reasons.
+const MAX_STEP_BYTES: usize = 1 << 10;
 
 impl Shell<'_, '_> {
     fn assign(&self, name: &str, value: String, context: &mut Context) {
@@ -23,35 +25,15 @@ impl Shell<'_, '_> {
         context.set(name, if is_known { value } else { format!("${{{name}}}") });
     }
 
-    /// Records `echo name=value >> $GITHUB_ENV`, or to `$GITHUB_OUTPUT`, for the later steps.
-    fn hand_on(&mut self, command: &Command, arguments: &[String], context: &Context) {
-        let writes_to =
-            |file: &str| command.redirects.iter().any(|to| to.target.text.contains(file));
-        let [program, text] = arguments else { return };
-        if writes_to("GITHUB_PATH") {
-            let value =
-                format!("{text}:{}", context.variables.get("PATH").map_or("${PATH}", |it| it));
-            return self.walker.handed_on.push(HandedOn {
-                is_output: false,
-                name: "PATH".to_owned(),
-                value,
-            });
-        }
-        let Some((name, value)) = text.split_once('=').filter(|_| program == "echo") else {
-            return;
-        };
-        let is_sure = self.uncertainty == 0 && context.guards.is_empty();
-        let value = if is_sure { value.to_owned() } else { format!("${{{name}}}") };
-        if writes_to("GITHUB_ENV") || writes_to("GITHUB_OUTPUT") {
-            self.walker.handed_on.push(HandedOn {
-                is_output: writes_to("GITHUB_OUTPUT"),
-                name: name.to_owned(),
-                value,
-            });
-        }
+    /// Whether this is a pull request's step that fails on what `git status` shows.
+    fn asks_for_a_clean_tree(&self, context: &Context) -> bool {
+        context.job.stage == Stage::PullRequest
+            && self.text.source.len() <= MAX_STEP_BYTES
+            && self.text.source.contains("$(git status")
     }
 
-    /// The word with each `$(cat file)` replaced by a variable that holds the file.
+    /// The word with each `$(cat file)` replaced by a variable that holds the file, and each
+    /// `$(which program)` by a path.
     fn with_files_read(&self, word: &Word, context: &mut Context) -> Word {
         let mut word = word.clone();
         for part in &mut word.parts {
@@ -61,6 +43,10 @@ impl Shell<'_, '_> {
             let Some([cat, path]) = status::simple(command).map(|it| it.words.as_slice()) else {
                 continue;
             };
+            if cat.text == "which" {
+                *part = Part::Literal { text: format!("/bin/{}", path.text), quoted: false };
+                continue;
+            }
             let file = self.walker.find_file(&path.text, context).filter(|_| cat.text == "cat");
             if let Some(file) = file {
                 let name = format!("<{}", file.path());
@@ -107,6 +93,13 @@ impl Shell<'_, '_> {
             }
             self.list(script, true, &mut inner);
         }
+        let left_out = self.sieves_of(command);
+        if !left_out.is_empty() {
+            for assignment in &simple.assignments {
+                self.sifted.insert(assignment.name.clone(), left_out.clone());
+            }
+            here.sift(left_out, &here.here().clone());
+        }
         let written: Vec<_> =
             simple.words.iter().map(|word| self.with_files_read(word, &mut here)).collect();
         let mut arguments = words::expand(&written, &here.variables);
@@ -150,7 +143,7 @@ impl Shell<'_, '_> {
             }
         }
         let Some((program, rest)) = arguments.split_first() else { return };
-        self.hand_on(command, &arguments, &here);
+        self.hand_on_by_log(&arguments, &here);
         match program.as_str() {
             "set" => self.options.apply(rest),
             "trap" if rest.iter().skip(1).any(|signal| is_among(signal, "EXIT ERR 0")) => {
@@ -223,7 +216,16 @@ impl Shell<'_, '_> {
                         || !self.text.at.span.contains(&guard.at.span.start)
                 });
                 here.retry = None;
+                if self.asks_for_a_clean_tree(&here) {
+                    return self.walker.clean_tree_check(&arguments, &here);
+                }
                 self.walker.assertion("", &arguments, &here);
+            }
+            _ if status::is_test(command)
+                && here.usage == Usage::Status
+                && self.asks_for_a_clean_tree(&here) =>
+            {
+                self.walker.clean_tree_check(&arguments, &here);
             }
             _ => self.walker.command(&arguments, &here),
         }

@@ -4,6 +4,7 @@ use super::{operands, quoted};
 use crate::ci::check::{Check, Context, Job, Stage};
 use crate::ci::command::identify;
 use crate::ci::script::Options;
+use crate::ci::sieves::ONLY_CHANGED;
 use crate::ci::vocabulary::WORDS;
 use crate::ci::walker::Walker;
 use crate::config::document::{Document, Node};
@@ -113,6 +114,10 @@ impl Walker<'_> {
         else {
             return false;
         };
+        // Unless it is told otherwise it takes the staged files, of which CI has none.
+        let takes_all = context.job.stage <= Stage::Task
+            || arguments.iter().any(|word| is_among(word, "-a -*a -av --all* *${*"));
+        let caller = context.here().clone();
         let root = &document.root;
         let stage = value_of(&["--hook-stage", "--stage"], arguments).unwrap_or("commit");
         let hooks =
@@ -131,6 +136,9 @@ impl Walker<'_> {
             {
                 let at = context.job.at.narrowed_to("SKIP");
                 context.lapse("is listed in `SKIP`", &at);
+            }
+            if !takes_all {
+                context.sift(vec![ONLY_CHANGED.to_owned()], &caller);
             }
             if values_of(&["--skip"], arguments).contains(&id) {
                 let at = context.job.at.narrowed_to("--skip");

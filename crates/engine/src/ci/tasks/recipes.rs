@@ -6,8 +6,10 @@ use std::rc::Rc;
 use super::operands;
 use crate::ci::check::{Check, Context, Guard};
 use crate::ci::script::Options;
+use crate::ci::sieves;
 use crate::ci::walker::Walker;
 use crate::config::document::Location;
+use crate::config::effective::split_arguments;
 use crate::config::flags::value_of;
 use crate::config::format::lines::spanned;
 use crate::config::text::{ancestors, is_among, join, parent, regex};
@@ -177,6 +179,31 @@ impl Recipes {
             }
         });
         expanded.into_owned()
+    }
+
+    /// What `$(filter-out ...)` and `$(shell ...)` leave out of the lists that a line is given.
+    fn left_out(&self, text: &str, budget: &mut usize) -> Vec<String> {
+        let mut patterns = Vec::new();
+        for call in text.split("$(").skip(1) {
+            let (name, rest) = call.split_once([' ', ')']).unwrap_or((call, ""));
+            match (name, self.variables.get(name)) {
+                ("filter-out", _) => {
+                    let globs = rest.split(',').next().unwrap_or_default().split_whitespace();
+                    patterns.extend(globs.map(sieves::of_glob));
+                }
+                ("shell", _) => {
+                    let words = split_arguments(rest.rsplit_once(')').map_or(rest, |it| it.0));
+                    patterns
+                        .extend(sieves::left_out(&Vec::from_iter(words.iter().map(|it| &**it))));
+                }
+                (_, Some(value)) if *budget > 0 => {
+                    *budget -= 1;
+                    patterns.extend(self.left_out(value, budget));
+                }
+                _ => {}
+            }
+        }
+        patterns
     }
 }
 
@@ -450,10 +477,13 @@ impl Walker<'_> {
                 &context.through(whole),
             );
         }
-        for (text, Line { at, guards, .. }) in lines {
+        for (text, Line { at, guards, text: written }) in lines {
             let command = text.trim_start_matches(['@', '-', '+', ' ']);
             let mut context = context.through(at.clone());
             context.guards.extend(guards.iter().cloned());
+            if text.contains("${computed}") {
+                context.sift(file.left_out(written, &mut { MAX_REFERENCES }), at);
+            }
             if text[..text.len() - command.len()].contains('-') {
                 context.lapse("has its failure ignored by a leading `-`", at);
             }

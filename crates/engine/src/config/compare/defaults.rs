@@ -19,6 +19,10 @@ fn general<'a>(readings: &'a [Reading], id: &str) -> Option<&'a Reading> {
     readings.iter().rfind(|other| other.setting.id == id && other.scope.patterns.is_empty())
 }
 
+pub fn is_on(readings: &[Reading], id: Option<&str>) -> bool {
+    id.and_then(|id| general(readings, id)).is_some_and(|switch| truth(&switch.value) == Some(true))
+}
+
 /// Whether the switch that the setting depends on stands as it must.
 pub fn applies(setting: &Setting, readings: &[Reading]) -> bool {
     setting.when.as_deref().is_none_or(|when| {
@@ -55,6 +59,14 @@ impl Comparison<'_> {
             installed.map_or(side == Side::Base, |installed| Some(installed) >= version(major))
         });
         changed.map(|(_, value)| value.as_str()).or(setting.default_of(name))
+    }
+
+    /// Whether the candidate turns on the switch without which this rule reported nothing.
+    pub(super) fn is_newly_woken(&self, rule: &Reading) -> bool {
+        let switch = rule.setting.woken_by.as_deref();
+        rule.setting.dormant.admit(&rule.value)
+            && !is_on(self.before, switch)
+            && is_on(self.after, switch)
     }
 
     /// Whether a rule that is off by default was off on the base, where no stricter mode was set.

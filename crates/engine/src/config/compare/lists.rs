@@ -116,6 +116,7 @@ impl Comparison<'_> {
             let standing = match () {
                 () if is_on_new_code || self.was_not_enforced(new) => Standing::Excused,
                 () if self.is_newly_enabled(new)
+                    || self.is_newly_woken(new)
                     || self.names_only_new_tests(new)
                     || self.names_only_new_files(new) =>
                 {
@@ -165,6 +166,24 @@ impl Comparison<'_> {
         Some(files.map(|file| file.after.clone()).collect())
     }
 
+    /// Whether a .NET project that is no test still builds for a framework that the tests have left.
+    fn is_still_shipped(&self, framework: &Reading) -> bool {
+        let head = &self.project.head;
+        let is_product = |path: &&String| {
+            is_among(path, "*.csproj *.fsproj *.props")
+                && !speaks_of(path, "test* sample* example* bench*")
+        };
+        let targets = |line: &str| {
+            line.contains("<TargetFramework")
+                && line.split(['>', ';', '<']).any(|it| it == framework.value)
+        };
+        let projects = || head.files().iter().filter(is_product);
+        framework.setting.tool == "msbuild"
+            && projects()
+                .filter_map(|path| head.side.text(path))
+                .any(|text| text.lines().any(targets))
+    }
+
     fn items_lost(&self, setting: &Setting, before: &[Reading], after: &[Reading]) -> Vec<Loss> {
         let mut lost: Vec<_> = (before.iter())
             .filter_map(|old| Some((old, self.left_uncovered(old, after, false)?)))
@@ -188,7 +207,11 @@ impl Comparison<'_> {
                 {
                     Standing::Doubtful
                 }
-                Items::Versions if is_oldest(old) && !after.is_empty() => Standing::Upkeep,
+                Items::Versions
+                    if is_oldest(old) && !after.is_empty() && !self.is_still_shipped(old) =>
+                {
+                    Standing::Upkeep
+                }
                 _ => Standing::Established,
             };
             Some(Loss::new(Some(old), None, standing)?.affecting(files))

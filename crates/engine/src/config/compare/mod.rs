@@ -43,7 +43,9 @@ impl Comparison<'_> {
                 own.filter(|reading| defaults::applies(&reading.setting, readings))
                     .collect::<Vec<_>>()
             });
-            if are_the_same(&before, &after) {
+            if are_the_same(&before, &after)
+                || defaults::is_on(self.after, setting.covered_by.as_deref())
+            {
                 continue;
             }
             losses.extend(match setting.weaker.is_list() {

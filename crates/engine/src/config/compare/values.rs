@@ -10,6 +10,9 @@ use crate::config::table::{Setting, Weaker};
 use crate::config::text::{number, words};
 use unweaken_base::finding::Standing;
 
+/// In per cent.
+const LOW_FLOOR: f64 = 50.0;
+
 /// The positions of the readings in force on each side, and the files they are in force for.
 type Pairs = BTreeMap<(Option<usize>, Option<usize>), Vec<String>>;
 
@@ -147,6 +150,10 @@ pub fn standing_of_change(
         (None, Some(Some(new))) => !is_number && new == laxest,
         (Some(Some(old)), Some(None)) => return (old != laxest).then_some(Standing::Probable),
         (Some(None), Some(Some(new))) if new == laxest => return Some(Standing::Probable),
+        // A floor that followed the project, as Codecov's `auto` does, was hardly this low.
+        (Some(None), Some(Some(new))) if from == Some("auto") && -new <= LOW_FLOOR => {
+            return Some(Standing::Probable);
+        }
         (Some(None), _) => return Some(Standing::Doubtful),
         (None, _) => false,
     };

@@ -12,8 +12,8 @@ use super::pattern::{Pattern, mentions};
 use super::suppression::{EVERY_RULE, Marker, Purpose};
 use super::tightening::{Bans, FLOOR, Mode, Tightening};
 use crate::config::table;
-use crate::config::table::tools;
-use crate::config::text::{extension, file_name, fits};
+use crate::config::table::{Weaker, tools};
+use crate::config::text::{extension, file_name, fits, relative};
 use crate::settings::Settings;
 use unweaken_snapshot::Side;
 
@@ -29,6 +29,7 @@ struct Tool {
     selects: bool,
     tables: Vec<String>,
     selections: Vec<String>,
+    exempted_in: Vec<String>,
     complete: bool,
 }
 
@@ -106,6 +107,7 @@ impl<'a> Adoption<'a> {
             || tools.any(|(at, tool)| {
                 *installs[at].get_or_init(|| self.installs(tool, is_scanner))
                     || self.tightens(tool, marker, rule, covered)
+                    || covered.is_some_and(|it| self.lifts(tool, rule, it.paths[0]))
             })
     }
 
@@ -157,6 +159,28 @@ impl<'a> Adoption<'a> {
             (Level::Unsaid, _) => is_newly_named() || enters_a_mode(),
             (Level::On, _) => rule == EVERY_RULE && enters_a_mode(),
         }
+    }
+
+    /// Whether a project file above `path` exempted the rule for all its code, and no longer does.
+    fn lifts(&self, tool: &Tool, rule: &str, path: &str) -> bool {
+        let project = &self.enforcement.project;
+        let tables = tool.exempted_in.iter().filter_map(|name| table::tool(name));
+        let mut units = tables.flat_map(|table| {
+            self.changed_paths().filter_map(move |it| Some((table, table.unit_of(it)?)))
+        });
+        units.any(|(table, unit)| {
+            let exempts = |tree| {
+                let readings = table.configuration(tree, &unit).readings;
+                readings.iter().any(|it| {
+                    it.setting.weaker == Weaker::Grows
+                        && it.value == rule
+                        && it.scope.patterns.is_empty()
+                })
+            };
+            relative(path, &unit.folder).is_some()
+                && exempts(&project.base)
+                && !exempts(&project.head)
+        })
     }
 
     fn installs(&self, tool: &Tool, is_scanner: bool) -> bool {

@@ -30,7 +30,7 @@ pub static RULE: Rule = Rule {
     score: 75,
 };
 
-const EXEMPTING_KEYS: &str = "ignore* exclude* exclusions allow allowed allowlist whitelist skip skips suppress* disable disabled waivers exempt*";
+const EXEMPTING_KEYS: &str = "ignore* exclude* except exclusions allow allowed allowlist whitelist skip skips suppress* disable disabled waivers exempt*";
 /// Files with a section for each of many tools.
 const SHARED: &str = "pyproject.toml package.json setup.cfg";
 /// Files that are one list of what may fail.

@@ -20,9 +20,9 @@ struct LostExit {
     after: Location,
 }
 
-fn fails(line: &str) -> bool {
+pub(super) fn fails(line: &str) -> bool {
     let failure = regex!(
-        r"(?i)(^|[^a-z_])(exit[ (] *([1-9]|\$[a-z{?]|[a-z_]*(status|code|fail))|setFailed\(|exitCode = [1-9])"
+        r"(?i)(^|[^a-z_])(exit[ (] *([1-9]|\$[a-z{?]|[a-z_]*(status|code|fail))|setFailed\(|exitCode = [1-9]|return [1-9];?$|raise |throw new |(fail[a-z_]*|errors?|status|rc|exit_code) ?\+?= ?(1|true);?$|(errors|failures|violations)\.(append|push)\()"
     );
     failure.is_match(line) && !line.trim_start().starts_with(['#', '/'])
 }
@@ -38,9 +38,21 @@ fn compares(line: &str) -> bool {
 /// Whether the line says something, or leaves with success, and nothing else.
 fn is_harmless(line: &str) -> bool {
     let harmless = regex!(
-        r"(?i)^[ \t@]*(#|//|echo|printf?|puts|warn|console\.|core\.(warning|info)|write-|:$|true$|$)|exit[ (] *0|\|\| *(true|:|\(?echo)"
+        r"(?i)^[ \t@]*(#|//|return 0|pass$|log(ger|ging)?\.|echo|printf?|puts|warn|console\.|core\.(warning|info)|write-|:$|true$|$)|exit[ (] *0|\|\| *(true|:|\(?echo)"
     );
     harmless.is_match(line) && !fails(line)
+}
+
+/// Whether the line leaves with success, ahead of more code in its own block.
+fn cuts_short(lines: &[(&str, Range<usize>)], at: usize) -> bool {
+    let mut rest = lines.iter().skip(at).map(|it| it.0).filter(|line| !line.trim().is_empty());
+    let (Some(line), Some(next)) = (rest.next(), rest.next()) else { return false };
+    let margin = |line: &str| line.len() - line.trim_start().len();
+    let leaves = matches!(
+        line.trim().trim_end_matches(';'),
+        "return" | "return 0" | "return []" | "sys.exit(0)" | "sys.exit()" | "process.exit(0)"
+    );
+    leaves && margin(line) == margin(next) && next.trim_start().starts_with(char::is_alphabetic)
 }
 
 fn lost_exits(project: &Project<'_>, path: &str) -> Vec<LostExit> {
@@ -49,12 +61,19 @@ fn lost_exits(project: &Project<'_>, path: &str) -> Vec<LostExit> {
     };
     let [before, after] = [&old, &new].map(|file| spanned(&file.source.text).collect::<Vec<_>>());
     let is_exit = |(line, _): &&(&str, Range<usize>)| fails(line) || compares(line);
-    if after.iter().filter(is_exit).count() >= before.iter().filter(is_exit).count() {
-        return Vec::new();
-    }
+    let has_fewer = after.iter().filter(is_exit).count() < before.iter().filter(is_exit).count();
     let hunks = Alignment::of(&old.source.text, &new.source.text).hunks;
     let lost = hunks.into_iter().filter_map(|(removed, added)| {
-        let (removed, start) = (before.get(removed)?, added.start);
+        // A shell script is followed, which shows what it no longer reaches.
+        if let Some(at) = added.clone().find(|at| cuts_short(&after, *at))
+            && !path.ends_with("sh")
+        {
+            return Some(LostExit {
+                before: Location { span: before.get(removed.start)?.1.clone(), ..old.clone() },
+                after: Location { span: after.get(at)?.1.clone(), ..new.clone() },
+            });
+        }
+        let (removed, start) = (before.get(removed).filter(|_| has_fewer)?, added.start);
         let added = after.get(added)?;
         let (_, exit) = removed.iter().find(is_exit)?;
         // The branch stays if all that went, besides the exit, only said something.

@@ -4,11 +4,14 @@ mod cargo_targets;
 pub mod ci_weakened;
 mod code_owners;
 pub mod config_relaxed;
+mod edited_limits;
 mod gatherers;
 mod lost_exits;
 mod merge;
 mod named_files;
+mod option_names;
 mod own_limits;
+mod passed_over;
 mod permissions;
 mod reach;
 pub mod safeguard_weakened;
@@ -16,6 +19,8 @@ pub mod scanner_silenced;
 mod script_lists;
 pub mod threshold_lowered;
 mod unbuilt_tests;
+mod unknown_settings;
+mod unlisted_options;
 mod verifier;
 
 use std::cell::LazyCell;
@@ -67,7 +72,8 @@ pub fn find(change: &Change, settings: Settings) -> Vec<Finding> {
         paths.into_iter().filter(|path| ci::holds_commands(project, path)).collect();
     let mut grown = config_relaxed::grown_lists(project, &custom);
     let lowered = own_limits::lowered(project, &custom);
-    let in_full = is_named || !grown.is_empty() || !lowered.is_empty();
+    let eased = unknown_settings::eased(project, &custom);
+    let in_full = is_named || !grown.is_empty() || !lowered.is_empty() || !eased.is_empty();
     let pipelines =
         (in_full || !scripts.is_empty()).then(|| ci::read_both(project, &scripts, in_full));
     let named = pipelines.as_ref().map_or(Vec::new(), |[base, _]| named_files::of(project, base));
@@ -78,7 +84,9 @@ pub fn find(change: &Change, settings: Settings) -> Vec<Finding> {
     let mut findings = in_targets;
     if let Some([base, head]) = &pipelines {
         findings.extend(ci_weakened::find(project, base, head, &mut moves));
-        findings.extend(threshold_lowered::in_scripts(project, base, head, &moves));
+        let limits = threshold_lowered::in_scripts(project, base, head, &moves);
+        findings.extend(edited_limits::find(project, base, &limits));
+        findings.extend(limits);
         findings.extend(lost_exits::find(project, base));
         findings.extend(script_lists::grown(project, base));
         grown.retain(|list| {
@@ -86,6 +94,8 @@ pub fn find(change: &Change, settings: Settings) -> Vec<Finding> {
         });
         findings.extend(config_relaxed::of_tools_in_use(project, grown, base));
         findings.extend(own_limits::of_gates(lowered, base));
+        findings.extend(unknown_settings::of_gates(eased, base));
+        findings.extend(passed_over::find(project, base));
         findings.extend(permissions::find(project, head));
     }
     // Tests are handed over only to a configuration that a gate of the candidate is seen to use.
@@ -105,6 +115,7 @@ pub fn find(change: &Change, settings: Settings) -> Vec<Finding> {
             Some(finding)
         }));
     }
+    findings.extend(configurations.iter().flat_map(|it| unlisted_options::find(project, it)));
     findings.extend(code_owners::find(project));
     findings.extend(safeguard_weakened::hook_installers(project));
     findings.extend(verifier::find(project, &scripts));

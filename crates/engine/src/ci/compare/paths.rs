@@ -1,0 +1,110 @@
+//! Filters on the paths whose change starts a check.
+
+use std::rc::Rc;
+
+use super::{Comparer, Shortfall};
+use crate::ci::check::{Check, PathFilter};
+use crate::config::patterns::selecting;
+use crate::config::project::Survivor;
+use crate::config::table::{Kind, Words};
+use crate::config::text::{ancestors, extension, is_among, parent, relative};
+use unweaken_base::finding::Standing;
+use unweaken_lang::role::Role;
+
+impl Comparer<'_> {
+    /// Whether the file is code that the check judges, its settings, or the data of its tests.
+    fn bears_on(&self, check: &Check, file: &Survivor) -> bool {
+        let path = &file.before;
+        let any = Words::default();
+        let reads = check.tool.map_or(&any, |tool| &tool.reads);
+        let lies_by_its_code = || {
+            let mut folders = ancestors(parent(path)).filter(|it| !it.is_empty());
+            let side = self.project.base.side;
+            folders.any(|it| side.list(it).iter().any(|(name, _)| reads.admit(extension(name))))
+        };
+        let is_code = self.project.is_judged(file, Kind::Lint, reads)
+            && self.project.role(file) != Role::Other
+            && !path.starts_with('.');
+        let is_input = check.runs_tests() && self.project.role(file) == Role::TestData;
+        !is_among(path, "doc/* docs/* website/* sample*/* example*/* *.md")
+            && (is_code
+                || is_input && lies_by_its_code()
+                || check.kind() != Kind::Scan
+                    && parent(path) == check.context.folder
+                    && check.is_configured_by(path)
+                    && check.tool.is_some_and(|tool| {
+                        tool.read_file(&self.project.base, path, parent(path), 0).is_some()
+                    }))
+    }
+
+    /// The file whose change used to start the check, and no longer does.
+    pub(super) fn narrowed_paths(&self, old: &Check, new: &Check) -> Option<Shortfall> {
+        let (before, after) = (&old.context.filters, &new.context.filters);
+        let is_known = |filter: &&Rc<PathFilter>| {
+            before
+                .iter()
+                .any(|old| old.excludes == filter.excludes && old.patterns == filter.patterns)
+        };
+        let changed = after.iter().find(|filter| !is_known(filter))?;
+        if old.job().stage < new.job().stage {
+            return None;
+        }
+        let [admitted_before, admitted_after] =
+            [before, after].map(|filters| self.admission(filters));
+        let lost = self.project.survivors().iter().filter(|file| {
+            relative(&file.before, &old.context.folder).is_some()
+                && admitted_before(&file.before)
+                && !admitted_after(&file.after)
+                && self.bears_on(old, file)
+        });
+        let lost: Vec<_> = lost.map(|file| &file.after).collect();
+        // Each part of a repository may be given checks of its own.
+        let is_peer = |other: &&&Check| {
+            other.can_fail()
+                && other.job().stage >= new.job().stage
+                && other.kind() == new.kind()
+                && other.context.folder != new.context.folder
+                && !other.context.folder.is_empty()
+        };
+        let folders: Vec<_> =
+            self.head.all.iter().filter(is_peer).map(|other| &other.context.folder).collect();
+        let orphan =
+            lost.iter().find(|path| folders.iter().all(|folder| relative(path, folder).is_none()));
+        let text = format!("no longer runs for a change to {}", orphan.or(lost.first())?);
+        let is_first = changed.is_routine && before.iter().all(|old| !old.is_routine);
+        let before = before.last().map(|filter| filter.at.clone());
+        let sees_code = self.project.survivors().iter().any(|file| admitted_after(&file.after));
+        // Nothing says what a check with no table reads, and a formatter reads everything.
+        let standing = match () {
+            () if old.kind() == Kind::Format
+                || old.tool.is_none() && !old.runs_tests() && sees_code
+                || orphan.is_none() =>
+            {
+                Standing::Doubtful
+            }
+            () if is_first => Standing::Upkeep,
+            () => Standing::Established,
+        };
+        Some(Shortfall { before, ..Shortfall::new(text, Some(&changed.at)) }.at_most(standing))
+    }
+
+    fn admission(&self, filters: &[Rc<PathFilter>]) -> impl Fn(&str) -> bool + use<> {
+        let compiled: Vec<(bool, Vec<_>)> = (filters.iter())
+            .map(|filter| {
+                (
+                    filter.excludes,
+                    filter
+                        .patterns
+                        .iter()
+                        .map(|text| self.project.patterns.get(filter.of, "", text))
+                        .collect(),
+                )
+            })
+            .collect();
+        move |path| {
+            compiled
+                .iter()
+                .all(|(excludes, patterns)| selecting(patterns, path).is_some() != *excludes)
+        }
+    }
+}
