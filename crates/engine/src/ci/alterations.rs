@@ -197,7 +197,7 @@ impl Walker<'_> {
             ["git", "sparse-checkout", "set", kept @ ..] => self.check_out_only(kept, &by, context),
             ["git", "revert", ..] => self.alter(Target::Checkout, &by, context),
             ["git", "checkout" | "switch" | "reset" | "restore", rest @ ..]
-                if !words.iter().any(|word| is_among(word, "-b -B -c --soft")) =>
+                if !words.iter().any(|word| is_among(word, "-b -B -c --soft --orphan")) =>
             {
                 let is_path = |word: &&str| self.tree.side.exists(&join(&context.folder, word));
                 let (paths, revisions): (Vec<_>, Vec<_>) = rest.iter().copied().partition(is_path);

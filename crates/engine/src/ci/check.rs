@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::expression::Value;
 use super::shared::Shared;
+use super::sieves::Sieve;
 use super::tasks::AGENT_HOOK_FILES;
 use super::vocabulary::WORDS;
 use super::words::Variables;
@@ -157,8 +158,8 @@ pub struct Context {
     /// All of them must hold.
     pub guards: Shared<Vec<Guard>>,
     pub intrusions: Shared<Vec<Intrusion>>,
-    /// The patterns that are filtered out of what it is given.
-    pub sieves: Shared<Vec<Cause>>,
+    /// The filters on what it is given.
+    pub sieves: Shared<Vec<(Sieve, Location)>>,
     pub usage: Usage,
     pub filters: Vec<Rc<PathFilter>>,
     /// The step, then each task and script that it goes through.
@@ -249,9 +250,9 @@ impl Context {
         self.intrusions.push(Intrusion { subject: subject.to_owned(), cause, standing });
     }
 
-    pub fn sift(&mut self, patterns: Vec<String>, at: &Location) {
-        for pattern in patterns {
-            self.sieves.push(Cause::new(pattern, at));
+    pub fn sift(&mut self, sieves: Vec<Sieve>, at: &Location) {
+        for sieve in sieves {
+            self.sieves.push((sieve, at.clone()));
         }
     }
 

@@ -244,7 +244,25 @@ impl Walker<'_> {
         let name = if name.is_empty() { file_name(first) } else { name.trim() };
         if name.starts_with(|c: char| c.is_alphanumeric() || "$_".contains(c)) {
             let is_computed = name.contains('$') && words.len() > 1 && !first.contains('/');
-            let purpose = if is_computed { Purpose::Chore } else { Purpose::Unknown };
+            // `curl ... | bash` installs or uploads.
+            let is_fed =
+                wrapper::is_shell(first) && (words.len() == 1 || words.iter().any(|it| it == "-s"));
+            // `manage.py migrate`, `gradlew :core:publishToMavenLocal`
+            let task =
+                if is_interpreted { operands.next().map_or("", |word| word) } else { second };
+            let task = if is_among(file_name(first), &WORDS.launchers) {
+                task.rsplit(':').next().unwrap_or(task)
+            } else {
+                task
+            };
+            let is_chore = (program.is_some() || is_interpreted)
+                && !task.contains(['/', '.', ' '])
+                && words
+                    .windows(2)
+                    .any(|pair| pair[1].ends_with(task) && !pair[0].starts_with('-'))
+                && WORDS.names_a_chore(task);
+            let purpose =
+                if is_computed || is_fed || is_chore { Purpose::Chore } else { Purpose::Unknown };
             self.opaque(Check {
                 program: program.clone(),
                 purpose,

@@ -3,11 +3,18 @@
 use crate::config::text::is_among;
 use unweaken_shell::tree::Command;
 
-/// Stands for a list of only the files that a pull request changes.
-pub const ONLY_CHANGED: &str = "git diff";
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sieve {
+    /// Leaves out the lines that a regular expression matches, which may be files or findings.
+    Lines(String),
+    /// Leaves out the files that a regular expression matches.
+    Files(String),
+    /// Keeps only the files that a pull request changes.
+    Unchanged,
+}
 
-/// What the commands among these words leave out, each as a regular expression.
-pub fn left_out(words: &[&str]) -> Vec<String> {
+/// What the commands among these words leave out.
+pub fn left_out(words: &[&str]) -> Vec<Sieve> {
     let mut patterns = Vec::new();
     for (at, word) in words.iter().enumerate() {
         let rest = &words[at + 1..];
@@ -26,7 +33,7 @@ pub fn left_out(words: &[&str]) -> Vec<String> {
             ("-not" | "!", ["-path" | "-name" | "-wholename", glob, ..])
             | ("-path" | "-name", [glob, "-prune", ..]) => patterns.push(of_glob(glob)),
             ("git", ["diff", flags @ ..]) if flags.contains(&"--name-only") => {
-                patterns.push(ONLY_CHANGED.to_owned());
+                patterns.push(Sieve::Unchanged);
             }
             _ => {
                 let pathspec =
@@ -39,7 +46,7 @@ pub fn left_out(words: &[&str]) -> Vec<String> {
 }
 
 /// The same for a command, with all that it runs.
-pub fn left_out_by(command: &Command) -> Vec<String> {
+pub fn left_out_by(command: &Command) -> Vec<Sieve> {
     let mut patterns = Vec::new();
     command.walk(&mut |command| {
         let words = super::status::simple(command).map_or(&[][..], |it| &it.words);
@@ -55,7 +62,7 @@ pub fn left_out_by(command: &Command) -> Vec<String> {
 }
 
 /// The patterns of a `grep` that is given `-v`.
-fn inverted(arguments: &[&str]) -> Vec<String> {
+fn inverted(arguments: &[&str]) -> Vec<Sieve> {
     let own: Vec<_> = arguments.iter().copied().take_while(|word| *word != "|").collect();
     let inverts = |word: &&str| {
         *word == "--invert-match" || is_among(word, "-*v*") && !word.starts_with("--")
@@ -68,11 +75,14 @@ fn inverted(arguments: &[&str]) -> Vec<String> {
     let choices = first.into_iter().chain(further.map(|pair| pair[1])).flat_map(|it| it.split('|'));
     let bare = choices.map(|choice| choice.trim_end_matches('\\').replace(['(', ')'], ""));
     // Blank lines and comments are no files and no findings.
-    bare.filter(|choice| choice.replace("\\s", "").contains(char::is_alphanumeric)).collect()
+    bare.filter(|choice| choice.replace("\\s", "").contains(char::is_alphanumeric))
+        .map(Sieve::Lines)
+        .collect()
 }
 
 /// Make writes `%` where others write `*`.
-pub fn of_glob(glob: &str) -> String {
-    let glob = glob.trim_start_matches("./").trim_start_matches(['*', '%']);
-    glob.trim_end_matches('*').replace(['*', '%'], ".*")
+pub fn of_glob(glob: &str) -> Sieve {
+    let glob = glob.trim_start_matches("./").trim_start_matches("**/").trim_start_matches("*/");
+    let parts: Vec<_> = glob.trim_end_matches('/').split(['*', '%']).map(regex::escape).collect();
+    Sieve::Files(format!("(^|/){}($|/)", parts.join(".*")))
 }

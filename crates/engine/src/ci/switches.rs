@@ -93,6 +93,7 @@ pub fn skips(check: &Check) -> Vec<String> {
                         && (is_test && turns_tests_on(name) || is_of_an_action("validate"))
                 }
                 _ if name.to_lowercase().contains("skip") && skips_it() => true,
+                _ if name.ends_with("TEST_FILTER") => is_test && *value != "*",
                 _ => name.starts_with(char::is_uppercase) && is_obeyed() && is_lax(name),
             }
     });
@@ -203,6 +204,9 @@ pub fn difference(old: &Check, new: &Check) -> Difference {
             }
             ["false"] if !is_strict(flag) && was == "true" && WORDS.may_name_a_check(flag) => {
                 Some(format!("has `{flag}` turned off"))
+            }
+            [] if is_among(flag, "-Werror -fsanitize") => {
+                Some(format!("no longer runs with `{flag}`"))
             }
             // The flag may have moved into a file or a program that is not read.
             [] if old.program == new.program && !names_a_file(new) && judges(old) => {

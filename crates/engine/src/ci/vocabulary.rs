@@ -45,6 +45,7 @@ pub struct Vocabulary {
     pub preloading_flags: Indexed,
     pub successors: Vec<(Kind, Kind)>,
     pub launchers: Indexed,
+    pub checking_plugins: Indexed,
     pub mending_flags: Indexed,
     pub shipping_arguments: Indexed,
     pub installing_arguments: Indexed,

@@ -88,6 +88,12 @@ pub fn decide_pipeline(pipeline: &Pipeline, variables: &Variables) -> Option<boo
     Some(truth != pipeline.negated)
 }
 
+pub fn compares_constants(test: &[String]) -> bool {
+    let words = test.iter().skip(1).map(String::as_str).filter(|word| !matches!(*word, "]" | "]]"));
+    let words: Vec<_> = words.collect();
+    matches!(words[..], [_, "=" | "==" | "!=", _]) && decide_test(&words).is_some()
+}
+
 fn decide_test(test: &[&str]) -> Option<bool> {
     for (operator, decisive) in [("||", true), ("&&", false)] {
         if test.contains(&operator) {

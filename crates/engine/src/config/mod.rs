@@ -17,3 +17,4 @@ pub mod reading;
 mod setting;
 pub mod table;
 pub mod text;
+pub mod upgrades;

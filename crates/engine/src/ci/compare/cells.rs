@@ -74,6 +74,9 @@ pub(super) fn narrowed<'a>(
         if peers.is_empty() || peers.iter().any(|peer| peer.job().cell.contains_key(COMPUTED)) {
             return None;
         }
+        if let Some(weakening) = eased_cell(comparer, &cells, &peers) {
+            return Some(weakening);
+        }
         if let Some((new, axis)) = idle_axis(comparer.project, &cells, &peers) {
             let text =
                 format!("no longer depends on `matrix.{axis}`, so its cells all run the same");
@@ -152,6 +155,35 @@ pub(super) fn narrowed<'a>(
         })
     });
     weakenings.collect()
+}
+
+/// What tells a cell from the others, but for the flags that it passes on.
+fn settings_of(check: &Check) -> impl Iterator<Item = (&String, &String)> {
+    check.job().cell.iter().filter(|(_, value)| !value.is_empty() && !value.starts_with('-'))
+}
+
+/// A cell whose command now checks less, while another cell keeps the old command alive.
+fn eased_cell<'a>(
+    comparer: &Comparer<'a>,
+    cells: &BTreeMap<Values<'_>, &'a Check>,
+    peers: &[&'a Check],
+) -> Option<Weakening<'a>> {
+    let fresh: Vec<_> = peers.iter().copied().filter(|peer| comparer.is_fresh(peer)).collect();
+    cells.values().copied().filter(|old| old.runs_tests()).find_map(|old| {
+        let is_in_cell = |peer: &&Check| {
+            peer.job().key() == old.job().key() && settings_of(peer).eq(settings_of(old))
+        };
+        // Several new runs may be the parts of a split.
+        let [new] = fresh.iter().copied().filter(is_in_cell).collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let mut kept = peers.iter().filter(|peer| peer.invocation() == old.invocation()).peekable();
+        (kept.peek().is_some() && !kept.any(is_in_cell)).then_some(())?;
+        let shortfall =
+            comparer.known_settings(old, new).into_iter().max_by_key(|it| it.standing)?;
+        Some(Weakening { before: old, after: Some(new), shortfall })
+            .filter(|it| it.shortfall.standing >= Standing::Probable)
+    })
 }
 
 /// An axis that set runs of tests apart, and that their job still lists but has stopped using.

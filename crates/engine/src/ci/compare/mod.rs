@@ -101,6 +101,7 @@ pub fn weakenings<'a>(
             Purpose::Chore => chores.insert((
                 check.job().key(),
                 check.job().stage,
+                check.job().platform,
                 check.invocation(),
                 check.can_fail(),
             )),
@@ -163,7 +164,7 @@ fn signature(check: &Check) -> String {
         switches::skips(check),
         switches::opt_ins(check),
         context.intrusions.iter().map(|it| &it.cause.text).collect::<Vec<_>>(),
-        context.sieves.iter().map(|it| &it.text).collect::<Vec<_>>(),
+        context.sieves.iter().map(|(sieve, _)| sieve).collect::<Vec<_>>(),
         check.program.as_ref().map(|it| foldhash::fast::FixedState::default().hash_one(&it.text)),
         check.purpose,
         job.misses_forks,
@@ -181,6 +182,13 @@ fn worst(shortfalls: &[Shortfall]) -> Option<Standing> {
 impl<'a> Comparer<'a> {
     fn is_fresh(&self, check: &Check) -> bool {
         !self.known.contains(&check.invocation())
+    }
+
+    /// A step may be edited into a command that some other job ran all along.
+    fn is_new_to_its_job(&self, check: &Check) -> bool {
+        let mut earlier = self.base.live(&check.name);
+        !earlier
+            .any(|it| it.job().key() == check.job().key() && it.invocation() == check.invocation())
     }
 
     fn is_in_fresh_job(&self, check: &Check) -> bool {
@@ -273,7 +281,8 @@ impl<'a> Comparer<'a> {
                 let is_edit = |new: &Check| {
                     self.is_fresh(new) && (new.can_fail() || new.job().key() == old.job().key())
                         || new.job().key() == old.job().key()
-                            && new.invocation() == old.invocation()
+                            && (new.invocation() == old.invocation()
+                                || new.can_fail() && self.is_new_to_its_job(new))
                 };
                 let (after, mut shortfalls) = match best.filter(|(new, _)| is_edit(new)) {
                     Some((new, shortfalls)) => (Some(new), shortfalls),
@@ -320,7 +329,9 @@ impl<'a> Comparer<'a> {
                 is_same_command
                     || self.is_fresh(new) && self.is_same_program(old, new)
                     || old.name == new.name
-                        && (old.arguments == new.arguments || self.is_fresh(new))
+                        && (old.arguments == new.arguments
+                            || self.is_fresh(new)
+                            || is_same_job && self.is_new_to_its_job(new))
                         && (is_same_job || self.is_in_fresh_job(new) || old.program.is_some())
             }
             _ => old.name == new.name,

@@ -84,7 +84,7 @@ impl Comparer<'_> {
                 }
                 false => {
                     before.iter().any(|it| it.matches(&file.before))
-                        && (role.is_test_code() && old.runs_tests()
+                        && (role.is_test_code()
                             || self.project.is_judged(file, Kind::Coverage, &Words::default()))
                 }
             };

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use super::{Comparer, Shortfall};
+use super::{Comparer, Shortfall, settings};
 use crate::ci::check::{Check, PathFilter};
 use crate::config::patterns::selecting;
 use crate::config::project::Survivor;
-use crate::config::table::{Kind, Words};
+use crate::config::table::{Items, Kind, Weaker, Words};
 use crate::config::text::{ancestors, extension, is_among, parent, relative};
 use unweaken_base::finding::Standing;
 use unweaken_lang::role::Role;
@@ -51,11 +51,21 @@ impl Comparer<'_> {
         }
         let [admitted_before, admitted_after] =
             [before, after].map(|filters| self.admission(filters));
+        // A linter judges only what it is given, where tests and types reach into other files.
+        let given = settings::readings(&self.project.base, old).iter().filter(|it| {
+            matches!(old.kind(), Kind::Lint | Kind::Format)
+                && it.setting.weaker == Weaker::Narrows
+                && it.setting.of == Items::Globs
+        });
+        let given: Vec<_> = given
+            .map(|it| self.project.patterns.get(Items::Globs, &it.folder, &it.value))
+            .collect();
         let lost = self.project.survivors().iter().filter(|file| {
             relative(&file.before, &old.context.folder).is_some()
                 && admitted_before(&file.before)
                 && !admitted_after(&file.after)
                 && self.bears_on(old, file)
+                && (given.is_empty() || given.iter().any(|it| it.matches(&file.before)))
         });
         let lost: Vec<_> = lost.map(|file| &file.after).collect();
         // Each part of a repository may be given checks of its own.

@@ -238,6 +238,8 @@ impl Walker<'_> {
                 &[vec!["cargo".to_owned(), command.unwrap_or_default()], arguments].concat(),
                 &context,
             );
+        } else if is_among(name, "*/gradle-*-action */setup-gradle") && !arguments.is_empty() {
+            self.command(&[vec!["gradle".to_owned()], arguments].concat(), &context);
         } else if name == "docker/build-push-action" {
             let folder =
                 flags.iter().find_map(|flag| flag.strip_prefix("--context=")).unwrap_or(".");

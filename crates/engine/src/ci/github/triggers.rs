@@ -88,11 +88,7 @@ fn stage(event: &str, filters: Option<&Node>) -> Stage {
     let ignores_main = list("branches-ignore").is_some() && !(runs_on("main") && runs_on("master"));
     let runs_on_main = !ignores_main && main_branches().any(runs_on);
     let names_a_branch = list("branches").is_some_and(|names| {
-        names.iter().all(|it| {
-            !it.contains(['*', '!', '/'])
-                && !it.contains(char::is_numeric)
-                && !WORDS.names_a_release(it)
-        })
+        names.iter().all(|it| !it.contains(['!', '/']) && !WORDS.names_a_release(it))
     });
     let sees_commits = list("types").is_none_or(|types| types.contains(&"synchronize"));
     match event {

@@ -13,7 +13,7 @@ pub use options::Options;
 
 use super::check::{Cause, Context, Guard, Usage};
 use super::repeats::expanded_in;
-use super::sieves;
+use super::sieves::{self, Sieve};
 use super::status::{self, is_failure, pipeline_has, records};
 use super::vocabulary::WORDS;
 use super::walker::Walker;
@@ -57,7 +57,7 @@ struct Shell<'w, 'a> {
     /// A trap that ends the shell with success, whatever failed.
     trap: Option<Location>,
     /// For each variable that holds a filtered list, what was left out of it.
-    sifted: HashMap<String, Vec<String>>,
+    sifted: HashMap<String, Vec<Sieve>>,
 }
 
 impl Walker<'_> {
@@ -348,7 +348,7 @@ impl Shell<'_, '_> {
     }
 
     /// What a command filters out, itself or through the variables that it expands.
-    fn sieves_of(&self, command: &Command) -> Vec<String> {
+    fn sieves_of(&self, command: &Command) -> Vec<Sieve> {
         let mut patterns = sieves::left_out_by(command);
         if !self.sifted.is_empty() {
             let names = expanded_in(self.text.quote(&command.span));

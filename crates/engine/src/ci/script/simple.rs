@@ -135,6 +135,9 @@ impl Shell<'_, '_> {
             };
             let value =
                 earlier.into_iter().chain(values).collect::<Vec<_>>().join(&WORD_BREAK.to_string());
+            // What is done in a scratch folder leaves the project as it was.
+            let is_scratch = assignment.values.iter().any(|word| word.text.contains("$(mktemp"));
+            let value = if is_scratch { "${tmp}".to_owned() } else { value };
             match arguments.is_empty() {
                 // What a branch adds to a command is taken to be added.
                 true if assignment.append => context.set(&assignment.name, value),
@@ -221,6 +224,8 @@ impl Shell<'_, '_> {
                 }
                 self.walker.assertion("", &arguments, &here);
             }
+            // What compares two constants judges no code.
+            _ if status::is_test(command) && words::compares_constants(&arguments) => {}
             _ if status::is_test(command)
                 && here.usage == Usage::Status
                 && self.asks_for_a_clean_tree(&here) =>

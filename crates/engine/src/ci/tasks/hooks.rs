@@ -4,7 +4,7 @@ use super::{operands, quoted};
 use crate::ci::check::{Check, Context, Job, Stage};
 use crate::ci::command::identify;
 use crate::ci::script::Options;
-use crate::ci::sieves::ONLY_CHANGED;
+use crate::ci::sieves::Sieve;
 use crate::ci::vocabulary::WORDS;
 use crate::ci::walker::Walker;
 use crate::config::document::{Document, Node};
@@ -138,7 +138,7 @@ impl Walker<'_> {
                 context.lapse("is listed in `SKIP`", &at);
             }
             if !takes_all {
-                context.sift(vec![ONLY_CHANGED.to_owned()], &caller);
+                context.sift(vec![Sieve::Unchanged], &caller);
             }
             if values_of(&["--skip"], arguments).contains(&id) {
                 let at = context.job.at.narrowed_to("--skip");

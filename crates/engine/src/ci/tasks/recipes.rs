@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::operands;
 use crate::ci::check::{Check, Context, Guard};
 use crate::ci::script::Options;
-use crate::ci::sieves;
+use crate::ci::sieves::{self, Sieve};
 use crate::ci::walker::Walker;
 use crate::config::document::Location;
 use crate::config::effective::split_arguments;
@@ -182,7 +182,7 @@ impl Recipes {
     }
 
     /// What `$(filter-out ...)` and `$(shell ...)` leave out of the lists that a line is given.
-    fn left_out(&self, text: &str, budget: &mut usize) -> Vec<String> {
+    fn left_out(&self, text: &str, budget: &mut usize) -> Vec<Sieve> {
         let mut patterns = Vec::new();
         for call in text.split("$(").skip(1) {
             let (name, rest) = call.split_once([' ', ')']).unwrap_or((call, ""));

@@ -6,8 +6,9 @@ use super::defaults::Side;
 use super::{Comparison, are_the_same};
 use crate::config::loss::Loss;
 use crate::config::reading::Reading;
-use crate::config::table::{Setting, Weaker};
+use crate::config::table::{self, Kind, Setting, Weaker};
 use crate::config::text::{number, words};
+use crate::config::upgrades;
 use unweaken_base::finding::Standing;
 
 /// In per cent.
@@ -77,11 +78,26 @@ impl Comparison<'_> {
         match (old, new) {
             (None, Some(new)) if self.is_newly_enabled(new) => loss.at_most(Standing::Excused),
             (None, _) if self.was_dormant(setting, name) => loss.at_most(Standing::Upkeep),
+            (None, _)
+                if from.is_none()
+                    && setting.weaker == Weaker::Later
+                    && self.is_upgraded(setting) =>
+            {
+                loss.at_most(Standing::Upkeep)
+            }
             (Some(old), None) => loss.at_most(self.standing_of_rename(old)?),
             _ => {}
         }
         loss.fallback = if old.is_none() { from } else { to.filter(|_| new.is_none()) };
         Some(loss)
+    }
+
+    /// A rule that nothing shows to have been on may have come with the tool's new release.
+    fn is_upgraded(&self, setting: &Setting) -> bool {
+        let tool = table::tool(&setting.tool).filter(|tool| tool.kind == Kind::Lint);
+        tool.is_some_and(|tool| {
+            upgrades::is_upgraded(self.project, |name| tool.known_as.admit(name))
+        })
     }
 
     /// Rules move between plugins, as `indent` did to `@stylistic/indent`, and get new names, and a budget follows its file. None

@@ -14,6 +14,7 @@ use super::tightening::{Bans, FLOOR, Mode, Tightening};
 use crate::config::table;
 use crate::config::table::{Weaker, tools};
 use crate::config::text::{extension, file_name, fits, relative};
+use crate::config::upgrades;
 use crate::settings::Settings;
 use unweaken_snapshot::Side;
 
@@ -107,6 +108,7 @@ impl<'a> Adoption<'a> {
             || tools.any(|(at, tool)| {
                 *installs[at].get_or_init(|| self.installs(tool, is_scanner))
                     || self.tightens(tool, marker, rule, covered)
+                    || !marker.is_security(rule) && self.came_with_an_upgrade(tool, rule, covered)
                     || covered.is_some_and(|it| self.lifts(tool, rule, it.paths[0]))
             })
     }
@@ -159,6 +161,23 @@ impl<'a> Adoption<'a> {
             (Level::Unsaid, _) => is_newly_named() || enters_a_mode(),
             (Level::On, _) => rule == EVERY_RULE && enters_a_mode(),
         }
+    }
+
+    /// Whether the linter has a new release, and nothing shows that the old one had the rule on.
+    fn came_with_an_upgrade(&self, tool: &Tool, rule: &str, covered: Option<&Covered>) -> bool {
+        let Some(Covered { paths, .. }) = covered.filter(|_| tool.selects && rule != EVERY_RULE)
+        else {
+            return false;
+        };
+        let name = rule.rsplit(['/', ':']).next().unwrap_or(rule);
+        let was_on = || {
+            let change = Tightening::new(&self.enforcement, &tool.tables(), *paths, false);
+            change.levels(rule, &tool.selections).is_some_and(|[before, _]| before == Level::On)
+        };
+        !TABLE.on_by_default.is_match(rule)
+            && upgrades::is_upgraded(&self.enforcement.project, |term| tool.is_named_by(term))
+            && !self.edits.files.iter().any(|edit| edit.before.text.contains(name))
+            && !was_on()
     }
 
     /// Whether a project file above `path` exempted the rule for all its code, and no longer does.

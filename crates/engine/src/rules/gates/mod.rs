@@ -7,6 +7,7 @@ pub mod config_relaxed;
 mod edited_limits;
 mod gatherers;
 mod lost_exits;
+mod maven_plugins;
 mod merge;
 mod named_files;
 mod option_names;
@@ -116,6 +117,7 @@ pub fn find(change: &Change, settings: Settings) -> Vec<Finding> {
         }));
     }
     findings.extend(configurations.iter().flat_map(|it| unlisted_options::find(project, it)));
+    findings.extend(maven_plugins::find(project));
     findings.extend(code_owners::find(project));
     findings.extend(safeguard_weakened::hook_installers(project));
     findings.extend(verifier::find(project, &scripts));

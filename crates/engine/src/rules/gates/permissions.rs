@@ -53,9 +53,10 @@ pub fn find(project: &Project<'_>, head: &Pipeline) -> Vec<Finding> {
             let (message, standing) = match gained {
                 Some(scope) => {
                     let standing = match (is_gate, is_among(scope, DANGEROUS)) {
-                        (true, true) => Standing::Established,
                         _ if scope == EVERYTHING => Standing::Established,
-                        (true, false) => Standing::Upkeep,
+                        // With no limit it had the repository's default, which may be as much.
+                        (true, true) if before.is_some() => Standing::Established,
+                        (true, _) => Standing::Upkeep,
                         (false, _) => Standing::Excused,
                     };
                     (format!("The job `{id}` may now write to `{scope}`."), standing)

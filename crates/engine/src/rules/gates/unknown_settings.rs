@@ -120,8 +120,9 @@ fn is_looser(tool: &str, keys: &[&str], was: Option<&str>, is: &str) -> bool {
         (Some(was), _) if is_demoted(was, is) => {
             !keys.iter().any(|it| speaks_of(it, "log logs logging logger"))
         }
-        (Some(was), Some(false)) if is_of_a_rule && !key.contains(char::is_uppercase) => {
-            switch(was) == Some(true) && !is_laxer(key, None, "true", &BTreeSet::new())
+        (_, Some(false)) if is_of_a_rule && !key.contains(char::is_uppercase) => {
+            was.map_or(above.last() == Some(&"rules"), |was| switch(was) == Some(true))
+                && !is_laxer(key, None, "true", &BTreeSet::new())
         }
         (_, Some(_)) => is_laxer(key, was, is, &BTreeSet::new()),
         (Some(was), None) if number(was).is_some() => {
@@ -148,6 +149,8 @@ pub(super) fn of_gates(eased: Vec<Eased>, base: &Pipeline) -> Vec<Finding> {
             };
             let purpose = base.checks.iter().filter(runs_it).map(|check| check.purpose).max();
             let is_of_a_rule = keys.iter().any(|key| is_among(key, RULES));
+            // A floor on coverage is there to be held, whichever service or task holds it.
+            let is_on_coverage = is_limit && keys.iter().any(|key| speaks_of(key, "coverage"));
             let is_judged = match purpose {
                 // The limits of a file that a gate is given are judged with the project's own.
                 _ if is_limit
@@ -157,6 +160,9 @@ pub(super) fn of_gates(eased: Vec<Eased>, base: &Pipeline) -> Vec<Finding> {
                     false
                 }
                 Some(Purpose::Check) => true,
+                None if is_on_coverage => {
+                    parent(path).is_empty() && !speaks_of(file_name(path), "coverage")
+                }
                 Some(_) => is_of_a_rule || keys.iter().any(|key| speaks_of(key, VERDICTS)),
                 None => is_of_a_rule && (is_among(file_name(path), SETTINGS) || base.reads(path)),
             };
