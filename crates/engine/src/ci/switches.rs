@@ -145,7 +145,7 @@ pub fn makes_demands(arguments: &[String]) -> bool {
 /// A dry run for a pull request leaves nothing behind, so it is there only to fail.
 pub fn is_rehearsal(arguments: &[String], context: &Context) -> bool {
     context.job.stage == Stage::PullRequest
-        && context.usage == Usage::Status
+        && context.usage != Usage::Output
         && arguments.iter().any(|word| word == "--dry-run")
 }
 

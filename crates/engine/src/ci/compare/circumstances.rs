@@ -82,12 +82,7 @@ impl Comparer<'_> {
     fn has_left_forks(&self, old: &Check, new: &Check) -> bool {
         let takes_forks =
             |it: &Check| it.job().stage == Stage::PullRequest && !it.job().misses_forks;
-        new.job().misses_forks
-            && takes_forks(old)
-            && !self
-                .head
-                .live(&new.name)
-                .any(|it| takes_forks(it) && it.invocation() == new.invocation())
+        new.job().misses_forks && takes_forks(old) && !self.head.like(new).any(takes_forks)
     }
 
     /// What stands around `new` or before it, and did not for `old`.

@@ -37,23 +37,22 @@ impl Comparer<'_> {
 
         // The same tool may run in the other branch.
         let mut cases = vec![own.clone()];
-        let is_as_good = |other: &&Check| {
-            other.name == new.name
-                && other.can_fail()
-                && !other.context.guards.is_empty()
-                && (other
-                    .context
-                    .guards
-                    .iter()
-                    .all(|it| old.context.guards.iter().all(|own| own.text != it.text))
-                    || worst(&self.settings(old, other)) < Some(Standing::Probable))
+        let is_weakened = |other: &Check| {
+            let is_old =
+                |guard: &Guard| old.context.guards.iter().any(|own| own.text == guard.text);
+            self.is_fresh(other)
+                && other.job().key() == old.job().key()
+                && other.context.guards.iter().any(is_old)
+                && worst(&self.settings(old, other)) >= Some(Standing::Probable)
         };
-        for other in self.near(new).into_iter().filter(is_as_good) {
+        for other in
+            self.near(new).into_iter().filter(|other| other.name == new.name && other.can_fail())
+        {
             for theirs in
                 other.context.guards.iter().filter(|_| other.job().stage == new.job().stage)
             {
                 let theirs = atoms.read(&theirs.text);
-                if atoms.implies(&theirs, &own.clone().negated(), &[]) {
+                if atoms.implies(&theirs, &own.clone().negated(), &[]) && !is_weakened(other) {
                     cases.push(theirs);
                 }
             }

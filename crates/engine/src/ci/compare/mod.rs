@@ -186,9 +186,7 @@ impl<'a> Comparer<'a> {
 
     /// A step may be edited into a command that some other job ran all along.
     fn is_new_to_its_job(&self, check: &Check) -> bool {
-        let mut earlier = self.base.live(&check.name);
-        !earlier
-            .any(|it| it.job().key() == check.job().key() && it.invocation() == check.invocation())
+        !self.base.like(check).any(|it| it.job().key() == check.job().key())
     }
 
     fn is_in_fresh_job(&self, check: &Check) -> bool {

@@ -71,6 +71,13 @@ impl<'a> Runs<'a> {
         named.take_while(|check| check.can_fail())
     }
 
+    /// The runs of this very command that can fail.
+    pub fn like(&self, check: &'a Check) -> impl Iterator<Item = &'a Check> {
+        let same =
+            self.positions(&Key::Invocation(check.invocation())).iter().map(|at| self.all[*at]);
+        same.take_while(|check| check.can_fail())
+    }
+
     pub fn has_job(&self, key: (&'a str, &'a str)) -> bool {
         !self.positions(&Key::Job(key)).is_empty()
     }
