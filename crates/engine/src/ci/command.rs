@@ -237,6 +237,9 @@ impl Walker<'_> {
             }
         };
         self.pipeline.files.extend(file.iter().map(|file| file.path().to_owned()));
+        if let Some(file) = file.as_ref().filter(|file| extension(file.path()) == "ps1") {
+            self.powershell_file(file.clone(), context);
+        }
         let inline =
             is_inline.then(|| Arc::new(Source { path: String::new(), text: second.into() }));
         let program = file.map(|file| file.source).or(inline);

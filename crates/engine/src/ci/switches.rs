@@ -123,6 +123,7 @@ pub fn skips(check: &Check) -> Vec<String> {
             Some(tool)
                 if is_test
                     && (skips_tests(&plain(flag))
+                        || flag.strip_prefix("-D").is_some_and(skips_a_plugin)
                         || is_among(&plain(flag), "suppress*fail* *exit-zero"))
                     && !tool.idle.admit(flag)
                     && !tool.settings.iter().any(|known| known.flag.admit(flag)) =>
@@ -133,6 +134,12 @@ pub fn skips(check: &Check) -> Vec<String> {
         }
     }
     skips
+}
+
+/// Whether a property of Maven, such as `revapi.skip`, turns off a plugin that checks.
+fn skips_a_plugin(property: &str) -> bool {
+    let plugin = property.strip_suffix(".skip").map(|name| format!("{name}-maven-plugin"));
+    plugin.is_some_and(|plugin| is_among(&plugin, &WORDS.checking_plugins))
 }
 
 /// Whether a command is told when to fail, which makes a check of it whatever its name.

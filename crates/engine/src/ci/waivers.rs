@@ -28,7 +28,7 @@ pub fn advisory() -> &'static regex::Regex {
 pub fn waivers(file: &Location, is_a_check: bool) -> Vec<Waiver> {
     let advisory = advisory();
     let assignment = regex!(
-        r"^[ \t]*(?:export |local |readonly |declare -a |const )*([A-Za-z_]+)(?:: [a-zA-Z\[\], ]+)? *(?:[:?+]?=|: )(.*)"
+        r"^[ \t]*(?:export |local |readonly |declare -a |const )*\$?([A-Za-z_]+)(?:: [a-zA-Z\[\], ]+)? *(?:[:?+]?=|: )(.*)"
     );
     let unlisted = regex!(r#"grep (?:-E )?-E?vE? (?:-[Ee] )?["']?([^ "'`)]+)"#);
     let mut waivers = Vec::new();
@@ -58,8 +58,11 @@ pub fn waivers(file: &Location, is_a_check: bool) -> Vec<Waiver> {
         let assigned = assigned.filter(|[name, value]| {
             // A name in lower case is most often a local variable, unless a list is written out.
             let is_written_out = || {
-                let items =
-                    value.trim().trim_start_matches("new Set(").strip_prefix(['[', '{', '(']);
+                let items = value
+                    .trim()
+                    .trim_start_matches("new Set(")
+                    .trim_start_matches('@')
+                    .strip_prefix(['[', '{', '(']);
                 is_a_check && items.is_some_and(|it| it.is_empty() || it.starts_with(['"', '\'']))
             };
             (!name.contains(char::is_lowercase) || is_written_out())

@@ -35,6 +35,8 @@ pub fn expand(words: &[Word], variables: &Variables) -> Vec<String> {
 fn expand_part(part: &Part, variables: &Variables, splits: bool) -> String {
     let (name, operator, operand, quoted) = match part {
         Part::Literal { text, .. } => return text.clone(),
+        // The shell leaves `--tag ~slow` as it is, since no user has that name.
+        Part::Home { user } if !user.is_empty() => return format!("~{user}"),
         Part::Variable { name, operator, operand, quoted } => (name, operator, operand, *quoted),
         _ => return "${…}".to_owned(),
     };

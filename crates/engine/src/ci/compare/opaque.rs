@@ -2,6 +2,7 @@
 
 use super::{Comparer, Shortfall};
 use crate::ci::check::{Check, Purpose};
+use crate::ci::vocabulary::WORDS;
 use crate::ci::{program, switches};
 use crate::config::table::{Items, Kind, Words};
 use crate::config::text::{file_name, is_among, join, relative, speaks_of};
@@ -128,6 +129,14 @@ impl Comparer<'_> {
         let names: Vec<_> = commands.chain([stem(old)]).filter(|name| name.len() > 1).collect();
         let mentions = |text: &str| names.iter().any(|name| text.contains(name));
         if let Some(program) = &new.program {
+            // PowerShell has many ways to spell a call, and few of them are followed.
+            if program.path.ends_with(".ps1") && program.path == old.context.here().path() {
+                let code =
+                    || program.text.lines().filter(|line| !line.trim_start().starts_with('#'));
+                let is_spelt =
+                    |word: &str| code().any(|line| line.contains(word) && !line.contains("Write-"));
+                return old.name.split(' ').all(is_spelt);
+            }
             let called_before = self
                 .base
                 .live(&new.name)
@@ -156,7 +165,13 @@ impl Comparer<'_> {
                 _ if new.is_remote => {
                     old.is_remote && !old.runs_tests() && !is_among(&old.name, "*ml")
                 }
-                (Some(_), program) => program.is_none(),
+                // Another goal of the same build is known to be no run of its tests.
+                (Some(tool), program) => {
+                    program.is_none()
+                        && !(tool.goals_anywhere
+                            && mentions(&new.name)
+                            && !speaks_of(&new.name, &WORDS.suites))
+                }
                 (None, Some(program)) => {
                     program::can_fail(&program.text)
                         && (is_rewritten || old.title.is_some() && old.title == new.title)

@@ -4,6 +4,7 @@ use super::{Comparer, Shortfall, settings, worst};
 use crate::ci::check::{Check, Purpose, Stage};
 use crate::ci::vocabulary::WORDS;
 use crate::config::table::{Kind, Tool};
+use crate::config::text::{is_among, speaks_of};
 use unweaken_base::finding::Standing;
 
 impl Comparer<'_> {
@@ -94,6 +95,9 @@ impl Comparer<'_> {
                     .then_some(Standing::Doubtful)
                     .filter(|_| is_task_for(old, new))
             }
+            (None, Some(_)) if !old_remains && may_be_hung_on_check(old, new) => {
+                Some(Standing::Doubtful)
+            }
             (Some(tool), Some(_)) if !old_remains && is_part_of(tool, new) => None,
             (Some(old_tool), Some(new_tool)) if old_tool.shares_language_with(new_tool) => {
                 let is_narrower = || {
@@ -143,4 +147,12 @@ fn is_task_for(runner: &Check, check: &Check) -> bool {
         && check.tool.is_some()
         && tasks.next().is_some_and(is_named)
         && tasks.next().is_none()
+}
+
+/// Gradle's plugins most often hang a task such as `spotlessCheck` on `check`, and so on `build`.
+fn may_be_hung_on_check(task: &Check, whole: &Check) -> bool {
+    is_among(&task.name, "gradle*Check gradle*lint*")
+        && !speaks_of(&task.name, "connected dependency")
+        && whole.name == "gradle"
+        && whole.arguments.iter().any(|goal| is_among(goal, "check build"))
 }

@@ -258,6 +258,9 @@ impl Walker<'_> {
             if is_among(file_name(name), &WORDS.retry_wrappers) {
                 context.retried(&context.here().clone());
             }
+            if flags.iter().any(|flag| flag == "--continue_on_error=true") {
+                context.lapse("is allowed to fail by `continue_on_error`", &context.here().clone());
+            }
             self.script(&command, Options::ERREXIT, &context);
         } else {
             self.remote(&[vec![name.to_owned()], flags, arguments].concat(), &context);

@@ -2,6 +2,7 @@
 
 mod compound;
 mod handing_on;
+mod lines;
 mod options;
 mod simple;
 mod stored_status;
@@ -110,15 +111,6 @@ impl Walker<'_> {
         }
         options.apply(&words);
         self.script(source, options, &context);
-    }
-
-    /// For PowerShell and the like: each line that reads as a plain command is one.
-    pub fn lines(&mut self, source: &str, context: &Context) {
-        for line in source.replace("`\n", " ").lines() {
-            if !line.trim_start().starts_with('$') && self.parse(line).is_ok() {
-                self.script(line, Options { pipefail: true, ..Options::ERREXIT }, context);
-            }
-        }
     }
 
     pub fn script_file(

@@ -6,6 +6,7 @@
 //! - `TestFrameworks`, `CompileRemove` and `CompileInclude`: a test project's frameworks, and the
 //!   sources that it drops and adds.
 //! - `NuGetAuditSuppress`: the items of that name.
+//! - `Analyzers`: the packages that it refers to, among which its analyzers are.
 //! - `Import`: the files that it imports by a plain path.
 //! - `root`: it is a Directory.Build.props that hides those above it.
 
@@ -43,6 +44,9 @@ pub fn evaluate(path: &str, project: &Node, above: &[Node]) -> Node {
     }
     entries
         .extend(items(project, "NuGetAuditSuppress", "Include").map(keyed("NuGetAuditSuppress")));
+    let packages =
+        ["PackageReference", "GlobalPackageReference"].map(|it| items(project, it, "Include"));
+    entries.extend(packages.into_iter().flatten().map(keyed("Analyzers")));
     entries.extend(imports(project).map(|import| {
         let path = import.replace("$(MSBuildThisFileDirectory)", "").replace('\\', "/");
         ("Import".to_owned(), Node::text(path, 0..0))
