@@ -15,8 +15,8 @@ use crate::config::text::speaks_of;
 use unweaken_base::finding::{Finding, Standing};
 use unweaken_lang::role::Roles;
 
-/// These are about the run, or the layout of its report.
-const NO_RULES: &str = "unknown issues output formatter* format vcs";
+/// These are about the run, how the code is read, or the layout of the report.
+const NO_RULES: &str = "unknown issues output formatter* format vcs parser language resolver";
 
 pub(super) fn find(project: &Project<'_>, changed: &Changed<'_>) -> Vec<Finding> {
     let tool = changed.tool;
