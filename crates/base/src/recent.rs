@@ -1,5 +1,6 @@
 //! A bounded store of what was worked out lately, shared by threads.
 
+use std::borrow::Borrow;
 use std::hash::Hash;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -27,7 +28,10 @@ impl<K: Hash + Eq, V: Clone> Recent<K, V> {
         self.generations.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn get(&self, key: &K) -> Option<V> {
+    pub fn get<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<V>
+    where
+        K: Borrow<Q>,
+    {
         let mut all = self.lock();
         if let Some((value, _)) = all.newer.get(key) {
             return Some(value.clone());
@@ -35,6 +39,11 @@ impl<K: Hash + Eq, V: Clone> Recent<K, V> {
         let (key, (value, weight)) = all.older.remove_entry(key)?;
         drop(all);
         Some(self.keep(key, value, weight))
+    }
+
+    /// No lock is held during the work, so two threads may both do it.
+    pub fn get_or(&self, key: K, weight: usize, work: impl FnOnce() -> V) -> V {
+        self.get(&key).unwrap_or_else(|| self.keep(key, work(), weight))
     }
 
     pub fn take(&self, key: &K) -> Option<V> {

@@ -186,40 +186,49 @@ impl Node {
         }))
     }
 
+    #[inline]
     pub fn kind(&self) -> Kind {
         self.0.kind
     }
 
+    #[inline]
     pub fn is(&self, kind: Kind) -> bool {
         self.0.kind == kind
     }
 
+    #[inline]
     pub fn text(&self) -> &str {
         &self.0.text
     }
 
+    #[inline]
     pub fn kids(&self) -> &[Node] {
         &self.0.kids
     }
 
+    #[inline]
     pub(crate) fn kid(&self, index: usize) -> &Node {
         self.0.kids.get(index).unwrap_or(&EMPTY)
     }
 
+    #[inline]
     pub(crate) fn kids_from(&self, index: usize) -> &[Node] {
         self.0.kids.get(index..).unwrap_or_default()
     }
 
+    #[inline]
     pub fn span(&self) -> Range<usize> {
         self.0.span.0 as usize..self.0.span.1 as usize
     }
 
     /// The structural hash. It differs between runs, so no output may depend on its order.
+    #[inline]
     pub fn id(&self) -> u64 {
         self.0.hash
     }
 
     /// The number of nodes in this tree.
+    #[inline]
     pub fn size(&self) -> usize {
         self.0.size as usize
     }
@@ -249,6 +258,7 @@ impl Node {
     }
 
     /// What a method call or member access applies to.
+    #[inline]
     pub fn receiver(&self) -> &Node {
         match self.kind() {
             Kind::Member => self.kid(0),
@@ -258,6 +268,7 @@ impl Node {
     }
 
     /// A call's arguments.
+    #[inline]
     pub fn arguments(&self) -> &[Node] {
         if self.is(Kind::Call) { self.kids_from(1) } else { &[] }
     }
@@ -268,6 +279,7 @@ impl Node {
         Some(pair.kid(0))
     }
 
+    #[inline]
     pub fn is_scalar(&self) -> bool {
         matches!(self.kind(), Kind::Str | Kind::Num | Kind::Bool | Kind::Null | Kind::Regex)
     }
@@ -282,6 +294,7 @@ impl Node {
 }
 
 impl PartialEq for Node {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.id() == other.id()
     }
@@ -290,6 +303,7 @@ impl PartialEq for Node {
 impl Eq for Node {}
 
 impl Hash for Node {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u64(self.id());
     }

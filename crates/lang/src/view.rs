@@ -19,6 +19,7 @@ macro_rules! views {
             }
 
             impl<'n> $view<'n> {
+                #[inline]
                 fn of(node: &'n Node) -> Self {
                     Self {
                         $($text: node.text(),)?
@@ -45,6 +46,7 @@ macro_rules! views {
         }
 
         impl Node {
+            #[inline]
             pub fn view(&self) -> View<'_> {
                 match self.kind() {
                     $($kinds => View::$view($view::of(self)),)*
@@ -53,6 +55,7 @@ macro_rules! views {
             }
 
             $(
+                #[inline]
                 pub fn $getter(&self) -> Option<$view<'_>> {
                     matches!(self.kind(), $kinds).then(|| $view::of(self))
                 }
@@ -94,6 +97,7 @@ views! {
 
 impl Node {
     /// A call's argument at a position counted from 0, or an empty node.
+    #[inline]
     pub fn argument(&self, position: usize) -> &Node {
         self.arguments().get(position).unwrap_or(Node::absent())
     }
@@ -106,6 +110,7 @@ impl Node {
         self.kid(0)
     }
 
+    #[inline]
     pub fn callee(&self) -> &Node {
         if self.is(Kind::Call) { self.kid(0) } else { Node::absent() }
     }

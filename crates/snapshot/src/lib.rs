@@ -3,6 +3,7 @@
 mod diff;
 mod disk;
 mod export;
+mod footprint;
 mod history;
 mod ignores;
 mod index;
@@ -21,6 +22,7 @@ use anyhow::{Context, Result, ensure};
 use gix::ObjectId;
 use unweaken_base::text::path_text;
 
+pub use footprint::Footprint;
 pub use merge::Landing;
 pub use reader::MAX_FILE_BYTES;
 use reader::Reader;
@@ -30,7 +32,7 @@ pub use side::Side;
 pub const MAX_CHANGED_FILES: usize = 200_000;
 pub const MAX_FOLDER_DEPTH: usize = 256;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum EntryKind {
     File,
     Executable,
@@ -44,7 +46,7 @@ impl EntryKind {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Entry {
     pub path: String,
     pub kind: EntryKind,

@@ -207,7 +207,8 @@ impl Repository {
 
     /// The files of one commit. Call [`Side::check_reads`] after reading them.
     pub fn side(&self, commit: ObjectId) -> Result<Side> {
-        Ok(Side { reader: Reader::new(self, commit.kind()), tree: self.tree_of(commit)? })
+        let reader = Reader::new(self, commit.kind());
+        Ok(Side { reader, tree: self.tree_of(commit)?, trace: None })
     }
 
     /// The difference between two commits, with no regard to their history.

@@ -1,11 +1,12 @@
 //! One side of a change.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use gix::ObjectId;
 
 use super::diff::{self, check_size};
+use super::footprint::Trace;
 use super::reader::{Node, Reader, lock};
 use super::{Entry, EntryKind, join};
 
@@ -14,38 +15,43 @@ use super::{Entry, EntryKind, join};
 pub struct Side {
     pub(super) reader: Arc<Reader>,
     pub(super) tree: ObjectId,
+    pub(super) trace: Option<Arc<Mutex<Trace>>>,
 }
 
 impl Side {
     /// Another tree, read through the same caches and into the same log.
     pub(super) fn at(&self, tree: ObjectId) -> Self {
-        Self { reader: self.reader.clone(), tree }
+        Self { reader: self.reader.clone(), tree, trace: None }
     }
 
     /// The file, symlink or submodule at `path`.
     pub fn entry(&self, path: &str) -> Option<Entry> {
-        match self.node(path)? {
+        self.ask("entry", path, |side, path| match side.node(path)? {
             Node::Leaf(kind, id) => Some(Entry { path: path.to_owned(), kind, id }),
             Node::Folder(_) => None,
-        }
+        })
+    }
+
+    fn file(&self, path: &str) -> Option<Entry> {
+        self.entry(path).filter(|entry| entry.kind.is_file())
     }
 
     /// The [decoded](super::decode) content of a file. Symlinks and submodules have none.
     pub fn text(&self, path: &str) -> Option<Arc<str>> {
-        self.reader.text(self.entry(path).filter(|entry| entry.kind.is_file())?)
+        self.ask("text", path, |side, path| side.reader.text(side.file(path)?))
     }
 
     /// Whether this clone holds a file. A search through unchanged files passes over one that it
     /// lacks, and is marked degraded: nothing says that the file was needed.
     pub fn is_searchable(&self, path: &str) -> bool {
-        let is_missing = self.entry(path).is_some_and(|entry| !self.reader.has(entry.id));
-        if is_missing {
-            self.reader
-                .log()
-                .degraded
-                .insert((path.to_owned(), "this clone lacks it, so it was not searched".into()));
-        }
-        !is_missing
+        self.ask("is searchable", path, |side, path| {
+            let is_missing = side.entry(path).is_some_and(|entry| !side.reader.has(entry.id));
+            if is_missing {
+                let reason = "this clone lacks it, so it was not searched";
+                side.reader.log().degraded.insert((path.to_owned(), reason.into()));
+            }
+            !is_missing
+        })
     }
 
     /// The text of a file that a search comes across, if it [`Self::is_searchable`].
@@ -55,47 +61,52 @@ impl Side {
 
     /// The raw content of a file, or the target of a symlink.
     pub fn bytes(&self, path: &str) -> Option<Vec<u8>> {
-        self.reader.bytes(&self.entry(path).filter(|entry| entry.kind != EntryKind::Submodule)?)
+        self.ask("bytes", path, |side, path| {
+            side.reader.bytes(&side.entry(path).filter(|it| it.kind != EntryKind::Submodule)?)
+        })
     }
 
     /// The raw content of a regular file.
     pub fn file_bytes(&self, path: &str) -> Option<Vec<u8>> {
-        self.reader.bytes(&self.entry(path).filter(|entry| entry.kind.is_file())?)
+        self.file(path).and_then(|_| self.bytes(path))
     }
 
     /// Whether `path` is a file or a folder.
     pub fn exists(&self, path: &str) -> bool {
-        self.node(path.trim_end_matches('/')).is_some()
+        self.ask("exists", path.trim_end_matches('/'), |side, path| side.node(path).is_some())
     }
 
     /// The names in a folder, sorted, each with whether it is a folder. The root is `""`.
     pub fn list(&self, dir: &str) -> Vec<(String, bool)> {
-        let Some(Node::Folder(id)) = self.node(dir.trim_end_matches('/')) else {
-            return Vec::new();
-        };
-        let listing = self.reader.or_log(self.reader.listing(id));
-        let children = listing.iter().flat_map(|listing| &listing.0);
-        children.map(|(name, node)| (name.clone(), matches!(node, Node::Folder(_)))).collect()
+        self.ask("list", dir.trim_end_matches('/'), |side, dir| {
+            let Some(Node::Folder(id)) = side.node(dir) else { return Vec::new() };
+            let listing = side.reader.or_log(side.reader.listing(id));
+            let children = listing.iter().flat_map(|listing| &listing.0);
+            children.map(|(name, node)| (name.clone(), matches!(node, Node::Folder(_)))).collect()
+        })
     }
 
     /// The full path of every file below a folder, sorted.
     pub fn files_under(&self, dir: &str) -> Vec<String> {
-        let dir = dir.trim_end_matches('/');
-        let mut paths = Vec::new();
-        if let Some(Node::Folder(id)) = self.node(dir) {
-            self.reader.or_log(self.add_paths(dir, id, &mut paths));
-        }
-        paths.sort();
-        paths
+        self.ask("files under", dir.trim_end_matches('/'), |side, dir| {
+            let mut paths = Vec::new();
+            if let Some(Node::Folder(id)) = side.node(dir) {
+                side.reader.or_log(side.add_paths(dir, id, &mut paths));
+            }
+            paths.sort();
+            paths
+        })
     }
 
     /// The path of every file, sorted.
     pub fn all_files(&self) -> Arc<[String]> {
-        let known = lock(&self.reader.paths).get(&self.tree).cloned();
-        known.unwrap_or_else(|| {
-            let paths: Arc<[String]> = self.files_under("").into();
-            lock(&self.reader.paths).insert(self.tree, paths.clone());
-            paths
+        self.ask("all files", "", |side, _| {
+            let known = lock(&side.reader.paths).get(&side.tree).cloned();
+            known.unwrap_or_else(|| {
+                let paths: Arc<[String]> = side.files_under("").into();
+                lock(&side.reader.paths).insert(side.tree, paths.clone());
+                paths
+            })
         })
     }
 

@@ -1,18 +1,19 @@
 //! What earlier commands of a job do to the files, and which of that a check would notice.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::check::{Cause, Check, Context, Job};
 use super::vocabulary::WORDS;
 use super::walker::Walker;
 use crate::config::document::Location;
-use crate::config::patterns::selecting;
+use crate::config::patterns::{Patterns, selecting};
 use crate::config::table::{self, Items, Kind, Tool};
 use crate::config::text::{extension, file_name, fits, is_among, join, speaks_of, truth};
 use unweaken_base::finding::Standing;
-use unweaken_lang::role::Role;
+use unweaken_lang::role::{Role, Roles};
 use unweaken_shell::effects::{Effect, How, Machine, Value};
+use unweaken_snapshot::Side;
 
 /// Where the shell's evaluator is told that the repository lies.
 const ROOT: &str = "/ci/runner/repository";
@@ -52,7 +53,7 @@ struct Alteration {
 /// Those of the job that is being followed, in order.
 #[derive(Default)]
 pub(super) struct Alterations {
-    job: Option<Rc<Job>>,
+    job: Option<Arc<Job>>,
     made: Vec<Alteration>,
     /// The files that it has written by hand, and not fetched or built, each with its path, by name.
     forged: HashMap<String, (String, Cause)>,
@@ -65,8 +66,8 @@ pub(super) struct Alterations {
 }
 
 impl Alterations {
-    fn of(&mut self, job: &Rc<Job>) -> &mut Vec<Alteration> {
-        if self.job.as_ref().is_none_or(|own| !Rc::ptr_eq(own, job)) {
+    fn of(&mut self, job: &Arc<Job>) -> &mut Vec<Alteration> {
+        if self.job.as_ref().is_none_or(|own| !Arc::ptr_eq(own, job)) {
             self.job = Some(job.clone());
             self.made.clear();
             self.forged.clear();
@@ -86,6 +87,46 @@ fn written(folder: &str, act: impl FnOnce(&mut Machine)) -> Vec<String> {
         _ => None,
     });
     paths.map(|path| machine.workspace.inside(&path).unwrap_or(&path).to_owned()).collect()
+}
+
+/// The first test and the first source file among the files that a path names.
+#[derive(Hash)]
+struct Named {
+    is_any: bool,
+    test: Option<String>,
+    source: Option<String>,
+}
+
+fn named_by(side: &Side, path: &str) -> Named {
+    let named = match path.split_once('*') {
+        // Whatever a search of the whole tree finds, it is not everything.
+        Some(_) if file_name(path).chars().all(|c| c == '*') && path.contains("**") => Vec::new(),
+        Some(_) => {
+            let pattern = Patterns::default().get(Items::Globs, "", &format!("/{path}"));
+            side.all_files().iter().filter(|file| pattern.matches(file)).cloned().collect()
+        }
+        None if path.is_empty() => Vec::new(),
+        None if side.entry(path).is_some() => vec![path.to_owned()],
+        None => side.files_under(path),
+    };
+    let roles = Roles::new(&[]);
+    let with_role =
+        |is_it: fn(Role) -> bool| named.iter().find(|file| is_it(roles.of(file))).cloned();
+    Named {
+        is_any: !named.is_empty(),
+        test: with_role(|role| role.is_test_code() || role == Role::TestData),
+        source: with_role(|role| role == Role::Production),
+    }
+}
+
+/// A test that a sparse checkout leaves out. Each line of `kept` is a pattern.
+fn test_left_out(side: &Side, kept: &str) -> Option<String> {
+    let (compiled, roles) = (Patterns::default(), Roles::new(&[]));
+    let patterns: Vec<_> = kept.lines().map(|it| compiled.get(Items::Globs, "", it)).collect();
+    let is_left_out = |path: &&String| {
+        path.contains('/') && selecting(&patterns, path).is_none() && roles.of(path).is_test_code()
+    };
+    side.all_files().iter().find(is_left_out).cloned()
 }
 
 impl Walker<'_> {
@@ -114,30 +155,11 @@ impl Walker<'_> {
             return;
         }
         let target = self.alterations.targets.entry(path.to_owned()).or_insert_with(|| {
-            let named = match path.split_once('*') {
-                // Whatever a search of the whole tree finds, it is not everything.
-                Some(_) if file_name(path).chars().all(|c| c == '*') && path.contains("**") => {
-                    Vec::new()
-                }
-                Some(_) => {
-                    let pattern = self.patterns.get(Items::Globs, "", &format!("/{path}"));
-                    tree.files().iter().filter(|file| pattern.matches(file)).cloned().collect()
-                }
-                None if path.is_empty() => Vec::new(),
-                None if tree.side.entry(path).is_some() => vec![path.to_owned()],
-                None => tree.side.files_under(path),
-            };
-            let with_role = |is_it: fn(Role) -> bool| {
-                named.iter().find(|file| is_it(self.roles.of(file))).cloned()
-            };
-            let is_read = !named.is_empty()
+            let Named { is_any, test, source } = tree.side.ask("named by", path, named_by);
+            let is_read = is_any
                 || is_among(file_name(path), &WORDS.loaded_files)
                 || table::tools().iter().any(|tool| tool.unit_of(path).is_some());
-            is_read.then(|| Target::File {
-                path: path.to_owned(),
-                test: with_role(|role| role.is_test_code() || role == Role::TestData),
-                source: with_role(|role| role == Role::Production),
-            })
+            is_read.then(|| Target::File { path: path.to_owned(), test, source })
         });
         if let Some(target) = target.clone() {
             self.alter(target, by, context);
@@ -217,15 +239,8 @@ impl Walker<'_> {
         if kept.iter().any(|it| it.contains("${")) || !self.tree.side.exists(&context.folder) {
             return;
         }
-        let patterns: Vec<_> =
-            kept.iter().map(|it| self.patterns.get(Items::Globs, "", it)).collect();
-        let is_left_out = |path: &&String| {
-            path.contains('/')
-                && selecting(&patterns, path).is_none()
-                && self.roles.of(path).is_test_code()
-        };
-        if let Some(test) = self.tree.files().iter().find(is_left_out) {
-            self.alter_file(test, by, context);
+        if let Some(test) = self.tree.side.ask("test left out", &kept.join("\n"), test_left_out) {
+            self.alter_file(&test, by, context);
         }
     }
 

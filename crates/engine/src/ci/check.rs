@@ -1,9 +1,7 @@
 //! A check that a pipeline runs, with everything that decides whether it can fail the build.
 
-use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::expression::Value;
 use super::shared::Shared;
@@ -134,7 +132,7 @@ pub struct PathFilter {
 /// What a command inherits from all that leads to it.
 #[derive(Debug, Clone)]
 pub struct Context {
-    pub job: Rc<Job>,
+    pub job: Arc<Job>,
     pub folder: String,
     pub variables: Variables,
     /// Why a failure here fails nothing.
@@ -147,7 +145,7 @@ pub struct Context {
     pub guards: Shared<Vec<Guard>>,
     pub intrusions: Shared<Vec<Intrusion>>,
     pub usage: Usage,
-    pub filters: Vec<Rc<PathFilter>>,
+    pub filters: Vec<Arc<PathFilter>>,
     /// The step, then each task and script that it goes through.
     pub trail: Vec<Location>,
     /// A formatter fails a hook by changing files, with no `--check`.
@@ -159,7 +157,7 @@ impl Context {
         let is_in_ci = job.stage > Stage::Task;
         let in_ci = is_in_ci.then(|| ("CI".to_owned(), "true".to_owned()));
         Self {
-            job: Rc::new(job),
+            job: Arc::new(job),
             folder: String::new(),
             variables: in_ci.into_iter().collect(),
             lapse: None,
@@ -214,13 +212,13 @@ impl Context {
         let platform =
             names.into_iter().find(|(label, _)| runner.contains(label)).map(|(_, name)| name);
         let job = Job { id: id.to_owned(), at, platform, ..(*self.job).clone() };
-        Self { job: Rc::new(job), ..self.clone() }
+        Self { job: Arc::new(job), ..self.clone() }
     }
 
     /// The same, in one cell of its job's matrix, whose values become variables.
     pub fn in_cell(&self, cell: &BTreeMap<String, String>) -> Self {
         let mut next = Self {
-            job: Rc::new(Job { cell: cell.clone(), ..(*self.job).clone() }),
+            job: Arc::new(Job { cell: cell.clone(), ..(*self.job).clone() }),
             ..self.clone()
         };
         cell.iter().for_each(|(name, value)| next.set(name, value));
@@ -240,7 +238,7 @@ impl Context {
     }
 
     pub fn filter(&mut self, of: Items, excludes: bool, patterns: Vec<String>, at: Location) {
-        self.filters.push(Rc::new(PathFilter { of, excludes, patterns, at, is_routine: false }));
+        self.filters.push(Arc::new(PathFilter { of, excludes, patterns, at, is_routine: false }));
     }
 }
 
@@ -271,8 +269,8 @@ pub struct Check {
     pub is_remote: bool,
     pub context: Context,
     /// What its command line says, and what its files say, each read once.
-    pub(super) readings: OnceCell<Vec<Reading>>,
-    pub(super) configured: OnceCell<Vec<Reading>>,
+    pub(super) readings: OnceLock<Vec<Reading>>,
+    pub(super) configured: OnceLock<Vec<Reading>>,
 }
 
 /// A check's name, folder and arguments.
@@ -289,8 +287,8 @@ impl Check {
             purpose: Purpose::Unknown,
             is_remote: false,
             context: context.clone(),
-            readings: OnceCell::new(),
-            configured: OnceCell::new(),
+            readings: OnceLock::new(),
+            configured: OnceLock::new(),
         }
     }
 

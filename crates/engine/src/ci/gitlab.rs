@@ -1,6 +1,6 @@
 //! GitLab CI, with local includes, `extends` and `!reference`.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::check::{Context, Guard, Job, Stage};
 use super::expression::{Value, evaluate};
@@ -29,7 +29,7 @@ const OCCASIONS: [Occasion; 4] = [
 ];
 
 /// The pipeline's file, then those of the repository that it includes.
-pub fn files(tree: &Tree<'_>) -> Vec<Rc<Document>> {
+pub fn files(tree: &Tree<'_>) -> Vec<Arc<Document>> {
     let mut files: Vec<_> = tree.document(FILE, Format::Yaml).into_iter().collect();
     let mut next = 0;
     while let Some(file) = files.get(next).cloned().filter(|_| next < MAX_FILES) {
@@ -54,7 +54,7 @@ pub fn files(tree: &Tree<'_>) -> Vec<Rc<Document>> {
 struct Layers<'a>(Vec<(&'a Document, &'a Node)>);
 
 impl<'a> Layers<'a> {
-    fn of(files: &'a [Rc<Document>], id: &str) -> Self {
+    fn of(files: &'a [Arc<Document>], id: &str) -> Self {
         let named = |name: &str| -> Vec<_> {
             files.iter().filter_map(|file| Some((&**file, file.root.get(name)?))).collect()
         };
@@ -77,7 +77,7 @@ impl<'a> Layers<'a> {
 
 /// The items of a list, with nested lists and `!reference [job, key]` spliced in.
 fn flatten<'a>(
-    files: &'a [Rc<Document>],
+    files: &'a [Arc<Document>],
     node: &'a Node,
     at: &Location,
     depth: usize,
@@ -136,7 +136,7 @@ impl Walker<'_> {
 
     fn gitlab_job(
         &mut self,
-        files: &[Rc<Document>],
+        files: &[Arc<Document>],
         layers: &Layers<'_>,
         occasion: &Occasion,
         mut context: Context,

@@ -22,6 +22,7 @@ mod switches;
 mod tasks;
 pub mod vocabulary;
 pub mod waivers;
+mod walked;
 mod walker;
 mod words;
 
@@ -102,10 +103,7 @@ pub fn read_both(project: &Project<'_>, changed: &[&str], in_full: bool) -> [Pip
     if !in_full && changed.iter().all(|path| github::is_workflow(path) && !is_called(path)) {
         let [base, head] = trees.map(|tree| {
             let mut walker = Walker::new(tree);
-            walker.github(
-                changed.iter().filter_map(|path| tree.document(path, Format::Yaml)),
-                changed,
-            );
+            walker.github(changed, changed);
             walker.finish()
         });
         if compare::weakenings(project, &base, &head, &mut Moves::default()).is_empty() {
@@ -118,7 +116,7 @@ pub fn read_both(project: &Project<'_>, changed: &[&str], in_full: bool) -> [Pip
 /// All that one side runs, with the well-known tasks of the `changed` files.
 pub fn read(tree: &Tree<'_>, changed: &[&str]) -> Pipeline {
     let mut walker = Walker::new(tree);
-    walker.github(github::workflows(tree).into_iter(), changed);
+    walker.github(&github::workflow_paths(tree), changed);
     walker.gitlab();
     walker.azure();
     walker.circleci();

@@ -1,11 +1,11 @@
 //! A value that is cloned far more often than it is changed.
 
 use std::ops::{Deref, DerefMut};
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// Clones share the value until one of them changes it.
 #[derive(Debug, Clone, Default)]
-pub struct Shared<T>(Rc<T>);
+pub struct Shared<T>(Arc<T>);
 
 impl<T> Deref for Shared<T> {
     type Target = T;
@@ -17,6 +17,6 @@ impl<T> Deref for Shared<T> {
 
 impl<T: Clone> DerefMut for Shared<T> {
     fn deref_mut(&mut self) -> &mut T {
-        Rc::make_mut(&mut self.0)
+        Arc::make_mut(&mut self.0)
     }
 }

@@ -8,12 +8,11 @@ use super::check::{Check, Context, Purpose, Usage};
 use super::repeats::Repeats;
 use super::switches::{demanded, makes_demands};
 use super::vocabulary::WORDS;
+use crate::config::document::Location;
 use crate::config::patterns::Patterns;
-use crate::config::project::Tree;
+use crate::config::project::{Tree, Unparsed};
 use crate::config::table::Kind;
 use crate::config::text::{file_name, is_among};
-use unweaken_lang::role::Roles;
-use unweaken_shell::tree::Script;
 
 /// How many tasks and scripts deep a command is followed.
 const MAX_TRAIL: usize = 24;
@@ -87,6 +86,14 @@ pub(super) struct HandedOn {
     pub value: String,
 }
 
+/// All that one walk found, in a form that other walks can take over.
+pub(super) struct Found {
+    pipeline: Pipeline,
+    opaque: Vec<Check>,
+    unparsed: Vec<Unparsed>,
+    commands: usize,
+}
+
 /// How much has been found so far.
 pub(super) struct Mark {
     known: usize,
@@ -94,13 +101,11 @@ pub(super) struct Mark {
 }
 
 pub(super) struct Walker<'a> {
-    pub roles: Roles,
     pub patterns: Patterns,
     pub tree: &'a Tree<'a>,
     pub pipeline: Pipeline,
     pub alterations: Alterations,
     pub handed_on: Vec<HandedOn>,
-    pub scripts: HashMap<String, Result<Rc<Script>, String>>,
     pub recipes: HashMap<String, Rc<super::tasks::Recipes>>,
     pub repeats: Repeats,
     pending: Vec<Pending>,
@@ -109,15 +114,13 @@ pub(super) struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub fn new(tree: &'a Tree<'a>) -> Self {
-        let (pipeline, alterations, handed_on, scripts, recipes, pending) = Default::default();
+        let (pipeline, alterations, handed_on, recipes, pending) = Default::default();
         Self {
-            roles: Roles::new(&[]),
             patterns: Patterns::default(),
             tree,
             pipeline,
             alterations,
             handed_on,
-            scripts,
             recipes,
             pending,
             repeats: Repeats::default(),
@@ -125,22 +128,50 @@ impl<'a> Walker<'a> {
         }
     }
 
-    pub fn finish(mut self) -> Pipeline {
-        let opaque = self.pending.into_iter().filter(|pending| !pending.is_exit());
-        self.pipeline.checks.extend(opaque.map(|pending| pending.check));
-        self.pipeline
+    pub fn finish(self) -> Pipeline {
+        let Found { mut pipeline, opaque, .. } = self.into_found();
+        pipeline.checks.extend(opaque);
+        pipeline
+    }
+
+    pub fn into_found(self) -> Found {
+        let Self { pipeline, pending, tree, commands, .. } = self;
+        let opaque = pending.into_iter().filter(|it| !it.is_exit()).map(|it| it.check).collect();
+        Found { pipeline, opaque, unparsed: tree.unparsed(), commands }
+    }
+
+    /// Takes over what another walk found in a file, and tells whether more may be followed.
+    pub fn adopt(&mut self, path: &str, found: &Found) -> bool {
+        let Pipeline { checks, words, files, verifiers } = &found.pipeline;
+        self.pipeline.checks.extend_from_slice(checks);
+        self.pipeline.words.extend(words.iter().cloned());
+        self.pipeline.files.extend(files.iter().cloned());
+        self.pipeline.verifiers.extend_from_slice(verifiers);
+        let settled = |check| Pending { check, is_settled: true, is_assertion: false };
+        self.pending.extend(found.opaque.iter().cloned().map(settled));
+        for Unparsed { at, message } in found.unparsed.iter().cloned() {
+            self.tree.record_unparsed(at, message);
+        }
+        self.commands += found.commands;
+        if self.commands >= MAX_COMMANDS && found.commands < MAX_COMMANDS {
+            self.tree.locate(path).into_iter().for_each(|at| self.pass_the_limit(at));
+        }
+        self.commands < MAX_COMMANDS
     }
 
     /// Counts one more command, and tells whether it may be followed.
     pub fn may_go_on(&mut self, context: &Context) -> bool {
         self.commands += 1;
         if self.commands == MAX_COMMANDS {
-            let message = format!(
-                "its checks run more than {MAX_COMMANDS} commands, which is past the limit"
-            );
-            self.tree.record_unparsed(context.here().clone(), message);
+            self.pass_the_limit(context.here().clone());
         }
         self.commands < MAX_COMMANDS && context.trail.len() < MAX_TRAIL
+    }
+
+    fn pass_the_limit(&self, at: Location) {
+        let message =
+            format!("its checks run more than {MAX_COMMANDS} commands, which is past the limit");
+        self.tree.record_unparsed(at, message);
     }
 
     /// Follows something that has a title, which may tell what its opaque commands are for.

@@ -4,7 +4,7 @@ use crate::config::text::fits;
 use unweaken_shell::tree::{Connector, Kind, Part, Pipeline, Script, Word};
 
 /// Each command inherits them and may set one, so a copy shares all the rest.
-pub type Variables = rpds::RedBlackTreeMap<String, String>;
+pub type Variables = rpds::RedBlackTreeMapSync<String, String>;
 
 /// Keeps apart the words of `"$@"` and of an array.
 pub const WORD_BREAK: char = '\u{1f}';

@@ -1,8 +1,7 @@
 //! One tree for every configuration format, with the place of each value.
 
-use std::cell::OnceCell;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 
@@ -142,12 +141,12 @@ pub struct Source {
 pub struct Document {
     pub source: Arc<Source>,
     pub root: Node,
-    keys: OnceCell<HashSet<String>>,
+    keys: OnceLock<HashSet<String>>,
 }
 
 impl Document {
     pub fn new(source: Arc<Source>, root: Node) -> Self {
-        Self { source, root, keys: OnceCell::new() }
+        Self { source, root, keys: OnceLock::new() }
     }
 
     /// Whether the key occurs at any depth. Most that a table asks for do not.

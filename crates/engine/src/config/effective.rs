@@ -1,6 +1,5 @@
 //! The settings that a tool ends up with in one folder, after precedence and inheritance.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::document::{Document, Source};
@@ -113,7 +112,7 @@ impl Tool {
 
     /// Whether the folders above count for nothing where this file is in force.
     fn ends_the_climb(&self, tree: &Tree<'_>, path: &str) -> bool {
-        let is_root = |document: Rc<Document>| {
+        let is_root = |document: Arc<Document>| {
             let found = self.root.iter().flat_map(|key| Found::root(&document.root).follow(key));
             found.filter_map(|found| found.node.as_text()).any(|text| truth(text) == Some(true))
         };
@@ -121,7 +120,7 @@ impl Tool {
         !merges || self.document(tree, path).is_some_and(is_root)
     }
 
-    pub fn document(&self, tree: &Tree<'_>, path: &str) -> Option<Rc<Document>> {
+    pub fn document(&self, tree: &Tree<'_>, path: &str) -> Option<Arc<Document>> {
         tree.document(path, Format::of(path).or(self.format)?)
     }
 

@@ -2,8 +2,9 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use gix::ObjectId;
 
 use super::document::{Document, Location, Source};
 use super::format::{Format, msbuild};
@@ -12,6 +13,7 @@ use super::reading::Reading;
 use super::table::{Kind, Words};
 use super::text::{ancestors, extension, file_name, is_among, join, parent};
 use crate::settings::Settings;
+use unweaken_base::recent::Recent;
 use unweaken_lang::Dialect;
 use unweaken_lang::role::{Role, Roles};
 use unweaken_snapshot::{Change, Side};
@@ -27,14 +29,20 @@ pub struct Unparsed {
     pub message: String,
 }
 
-type Parsed = Option<Result<Rc<Document>, Unparsed>>;
+type Parsed = Result<Arc<Document>, Unparsed>;
+
+/// In bytes of text.
+const KEPT_DOCUMENTS: usize = 8 << 20;
+/// Most files are the same for both sides, for every rule, and from one commit to the next.
+static DOCUMENTS: LazyLock<Recent<(String, ObjectId, Format), Parsed>> =
+    LazyLock::new(|| Recent::new(KEPT_DOCUMENTS));
 
 /// One side, with each file parsed at most once.
 pub struct Tree<'a> {
     pub side: &'a Side,
-    documents: RefCell<HashMap<(String, Format), Parsed>>,
+    documents: RefCell<HashMap<(String, Format), Option<Parsed>>>,
     unparsed: RefCell<Vec<Unparsed>>,
-    files: OnceCell<Vec<String>>,
+    files: OnceCell<Arc<[String]>>,
     /// The lines of each file that has been searched, without their margins.
     lines: RefCell<HashMap<String, HashSet<String>>>,
     /// What each tool reads from a file for a folder. Every module inherits from the same few.
@@ -48,7 +56,7 @@ impl<'a> Tree<'a> {
     }
 
     pub fn files(&self) -> &[String] {
-        self.files.get_or_init(|| self.side.files_under(""))
+        self.files.get_or_init(|| self.side.all_files())
     }
 
     /// Whether the file holds the text. Most often that is a whole line, which needs no search.
@@ -69,22 +77,30 @@ impl<'a> Tree<'a> {
     }
 
     /// None if the file is absent, or does not parse; the latter is recorded.
-    pub fn document(&self, path: &str, format: Format) -> Option<Rc<Document>> {
+    pub fn document(&self, path: &str, format: Format) -> Option<Arc<Document>> {
         let parsed = self.parsed(path, format)?;
         parsed.map_err(|Unparsed { at, message }| self.record_unparsed(at, message)).ok()
     }
 
     /// For a file that may be no gate at all, so that a failure to parse is not recorded.
-    pub fn try_document(&self, path: &str, format: Format) -> Option<Rc<Document>> {
+    pub fn try_document(&self, path: &str, format: Format) -> Option<Arc<Document>> {
         self.parsed(path, format)?.ok()
     }
 
-    fn parsed(&self, path: &str, format: Format) -> Parsed {
+    fn parsed(&self, path: &str, format: Format) -> Option<Parsed> {
         let key = (path.to_owned(), format);
         if let Some(known) = self.documents.borrow().get(&key) {
             return known.clone();
         }
-        let parsed = self.locate(path).map(|file| self.parse(file.source, format).map(Rc::new));
+        let parsed = self.locate(path).zip(self.side.entry(path)).map(|(file, entry)| {
+            let bytes = file.source.text.len();
+            let parse = || self.parse(file.source, format).map(Arc::new);
+            match format {
+                // It takes in the files above it.
+                Format::Msbuild => parse(),
+                _ => DOCUMENTS.get_or((entry.path, entry.id, format), bytes, parse),
+            }
+        });
         self.documents.borrow_mut().insert(key, parsed.clone());
         parsed
     }

@@ -1,5 +1,7 @@
 //! What a check claims, in a normal form that no framework's spelling affects.
 
+use std::sync::LazyLock;
+
 use super::fold::is_call_to;
 use unweaken_lang::Node;
 
@@ -63,6 +65,11 @@ impl Claim {
     /// The condition under which nothing runs.
     pub fn never() -> Self {
         Self::of(&Node::boolean(false), Relation::Truthy)
+    }
+
+    pub fn is_never(&self) -> bool {
+        static NEVER: LazyLock<Claim> = LazyLock::new(Claim::never);
+        *self == *NEVER
     }
 
     /// The claim itself or, for a disjunction, each of its options.

@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 use super::claim::Claim;
 use super::sources::Source;
 use super::vocabulary::Vocabulary;
+use crate::symbols::Memo;
 use unweaken_base::finding::Place;
 use unweaken_lang::{Kind, Language, Node};
 
@@ -95,7 +96,7 @@ pub struct Check {
 
 impl Check {
     pub fn can_run(&self) -> bool {
-        !self.guards.iter().any(|guard| guard.claim == Claim::never())
+        !self.guards.iter().any(|guard| guard.claim.is_never())
     }
 }
 
@@ -168,6 +169,19 @@ pub(super) struct Lookup {
     times_made: HashMap<Node, usize>,
     checks: HashMap<Node, Vec<usize>>,
     checked_calls: OnceLock<HashSet<Node>>,
+    calls_in_actions: OnceLock<HashSet<Node>>,
+    provers: Memo<Claim, Arc<[usize]>>,
+}
+
+/// Every call in the terms, however deep.
+pub fn calls_within<'t>(terms: impl Iterator<Item = &'t Node>) -> HashSet<Node> {
+    let (mut pending, mut seen) = (Vec::from_iter(terms), HashSet::default());
+    while let Some(term) = pending.pop() {
+        if !term.is(Kind::Call) || seen.insert(term.clone()) {
+            pending.extend(term.kids());
+        }
+    }
+    seen
 }
 
 impl Test {
@@ -219,17 +233,19 @@ impl Test {
 
     /// Whether any of its checks is about the result of this call.
     pub fn checks_result_of(&self, call: &Node) -> bool {
-        let calls = self.lookup().checked_calls.get_or_init(|| {
-            let terms = self.checks.iter().flat_map(|check| check.claim.terms());
-            let (mut pending, mut seen) = (Vec::from_iter(terms), HashSet::default());
-            while let Some(term) = pending.pop() {
-                if !term.is(Kind::Call) || seen.insert(term.clone()) {
-                    pending.extend(term.kids());
-                }
-            }
-            seen
-        });
-        calls.contains(call)
+        let find = || calls_within(self.checks.iter().flat_map(|check| check.claim.terms()));
+        self.lookup().checked_calls.get_or_init(find).contains(call)
+    }
+
+    /// Whether any of its actions is this call, or is given its result.
+    pub fn has_action_with(&self, call: &Node) -> bool {
+        let find = || calls_within(self.actions.iter().map(|action| &action.term));
+        self.lookup().calls_in_actions.get_or_init(find).contains(call)
+    }
+
+    /// The indices of the checks that prove a claim. `find` is asked once for each claim.
+    pub fn provers_of(&self, claim: &Claim, find: impl FnOnce() -> Arc<[usize]>) -> Arc<[usize]> {
+        self.lookup().provers.get(claim, find)
     }
 
     /// The checks that one assertion, as it is written, gives rise to.

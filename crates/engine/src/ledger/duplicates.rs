@@ -1,5 +1,6 @@
 //! Lost checks that a test which did not change makes as well.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -59,7 +60,7 @@ fn is_proved_by(obligation: &Obligation, others: &[&Test]) -> bool {
 /// Whether `other` takes the steps that led to `check`, does nothing more to its subject, and implies it.
 fn covers(other: &Test, check: &Check, test: &Test) -> bool {
     let root = spine(&check.claim.subject).last().unwrap_or(&check.claim.subject);
-    let own: HashSet<&Node> = steps_before(check, test).map(|it| &it.term).collect();
+    let own = LazyCell::new(|| HashSet::from_iter(steps_before(check, test).map(|it| &it.term)));
     other.checks.iter().any(|kept| {
         proves(&kept.claim, &check.claim) && hindrance(check, kept, other, &[]).is_none() && {
             let steps: HashSet<&Node> = steps_before(kept, other).map(|it| &it.term).collect();

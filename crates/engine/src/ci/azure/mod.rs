@@ -122,7 +122,7 @@ impl Walker<'_> {
         from: &Document,
         call: &Node,
         context: &Context,
-    ) -> Option<(std::rc::Rc<Document>, Node)> {
+    ) -> Option<(std::sync::Arc<Document>, Node)> {
         let path = call.text_at("template")?.trim_end_matches("@self");
         let folder = if path.starts_with('/') { "" } else { parent(&from.source.path) };
         let document = self.tree.document(&join(folder, path), Format::Yaml)?;

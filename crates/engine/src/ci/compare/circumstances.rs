@@ -1,6 +1,6 @@
 //! When, where and on what conditions a check runs.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Comparer, Shortfall};
 use crate::ci::check::{Cause, Check, Intrusion, PathFilter, Stage};
@@ -108,7 +108,7 @@ impl Comparer<'_> {
     /// The code whose change used to start the check, and no longer does.
     fn narrowed_paths(&self, old: &Check, new: &Check) -> Option<Shortfall> {
         let (before, after) = (&old.context.filters, &new.context.filters);
-        let is_known = |filter: &&Rc<PathFilter>| {
+        let is_known = |filter: &&Arc<PathFilter>| {
             before
                 .iter()
                 .any(|old| old.excludes == filter.excludes && old.patterns == filter.patterns)
@@ -162,7 +162,7 @@ impl Comparer<'_> {
         Some(Shortfall { before, ..Shortfall::new(text, Some(&changed.at)) }.at_most(standing))
     }
 
-    fn admission(&self, filters: &[Rc<PathFilter>]) -> impl Fn(&str) -> bool + use<> {
+    fn admission(&self, filters: &[Arc<PathFilter>]) -> impl Fn(&str) -> bool + use<> {
         let compiled: Vec<(bool, Vec<_>)> = (filters.iter())
             .map(|filter| {
                 (

@@ -6,7 +6,7 @@ mod steps;
 pub mod triggers;
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use self::triggers::Trigger;
 use super::check::{Cause, Context, Guard, Job, PathFilter, Stage};
@@ -38,12 +38,18 @@ pub fn generated_header(text: &str) -> Option<Vec<&str>> {
     Some(header.collect::<Vec<_>>()).filter(|header| header.iter().any(|line| claim.is_match(line)))
 }
 
-pub fn workflows(tree: &Tree<'_>) -> Vec<Rc<Document>> {
+pub fn workflow_paths(tree: &Tree<'_>) -> Vec<String> {
     let paths = tree.side.list(FOLDER).into_iter().map(|(name, _)| join(FOLDER, &name));
-    paths
-        .filter(|path| is_workflow(path))
-        .filter_map(|path| tree.document(&path, Format::Yaml))
-        .collect()
+    paths.filter(|path| is_workflow(path)).collect()
+}
+
+pub fn workflows(tree: &Tree<'_>) -> Vec<Arc<Document>> {
+    workflow_paths(tree).iter().filter_map(|path| tree.document(path, Format::Yaml)).collect()
+}
+
+pub(super) fn gates_nothing(tree: &Tree<'_>, path: &str) -> bool {
+    let document = tree.try_document(path, Format::Yaml);
+    document.is_some_and(|document| triggers::gating(path, &document.root).is_empty())
 }
 
 /// The jobs that must finish before this one starts, however indirectly.
@@ -141,7 +147,7 @@ impl Facts<'_> {
                         at,
                         is_routine: true,
                     };
-                    context.filters.push(Rc::new(filter));
+                    context.filters.push(Arc::new(filter));
                 }
                 None => context.guards.push(Guard::new(condition, &at)),
             }
@@ -169,23 +175,21 @@ impl Facts<'_> {
 }
 
 impl Walker<'_> {
-    pub fn github(&mut self, workflows: impl Iterator<Item = Rc<Document>>, changed: &[&str]) {
-        for document in workflows {
-            let triggers = triggers::gating(document.source.path.as_str(), &document.root);
-            let is_unfiltered = |trigger: &Trigger<'_>| {
-                trigger.filters.is_none_or(|filters| !filters.canonical().contains("paths"))
-            };
-            for (index, trigger) in triggers.iter().enumerate() {
-                self.triggered(&document, trigger, triggers[..index].iter().any(is_unfiltered));
-            }
-            // Kept so that a finding can say that the check is still there, but gates nothing.
-            if triggers.is_empty() && changed.contains(&&*document.source.path) {
-                self.triggered(
-                    &document,
-                    &Trigger { event: "workflow_dispatch", stage: Stage::Never, filters: None },
-                    false,
-                );
-            }
+    /// An idle workflow is followed so that a finding can say that a check is still there, but
+    /// gates nothing.
+    pub(super) fn workflow(&mut self, path: &str, is_idle: bool) {
+        let Some(document) = self.tree.document(path, Format::Yaml) else { return };
+        let triggers = triggers::gating(path, &document.root);
+        let is_unfiltered = |trigger: &Trigger<'_>| {
+            trigger.filters.is_none_or(|filters| !filters.canonical().contains("paths"))
+        };
+        for (index, trigger) in triggers.iter().enumerate() {
+            self.triggered(&document, trigger, triggers[..index].iter().any(is_unfiltered));
+        }
+        if is_idle {
+            let by_hand =
+                Trigger { event: "workflow_dispatch", stage: Stage::Never, filters: None };
+            self.triggered(&document, &by_hand, false);
         }
     }
 
@@ -272,7 +276,7 @@ impl Walker<'_> {
         let traits = steps::traits(job).into_iter().map(|text| facts.interpolate(&text, &context));
         let traits = traits.collect();
         context = context.in_job(id, document.locate(job), &runner.unwrap_or_default());
-        context.job = Rc::new(Job { traits, cell, ..(*context.job).clone() });
+        context.job = Arc::new(Job { traits, cell, ..(*context.job).clone() });
         facts.apply_environment(job, &mut context);
         facts.apply_condition(document, job, &mut context);
         facts.apply_tolerance(document, job, &mut context);

@@ -6,6 +6,7 @@ mod simple;
 
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::{Arc, LazyLock};
 
 pub use options::Options;
 
@@ -16,14 +17,37 @@ use super::walker::Walker;
 use super::words::{self, WORD_BREAK};
 use crate::config::document::Location;
 use crate::config::text::{is_among, join, speaks_of};
+use unweaken_base::recent::Recent;
 use unweaken_shell as shell;
 use unweaken_shell::tree::{Command, Connector, Pipeline, Script, Span, Statement};
 use unweaken_shell::wrapper;
 
+/// In bytes of text.
+const KEPT_SCRIPTS: usize = 4 << 20;
+
+struct Parsed {
+    source: Arc<str>,
+    script: Script,
+    last_failure: Option<usize>,
+}
+
+fn parse(source: &str) -> Result<Arc<Parsed>, String> {
+    type Scripts = Recent<Arc<str>, Result<Arc<Parsed>, String>>;
+    static SCRIPTS: LazyLock<Scripts> = LazyLock::new(|| Recent::new(KEPT_SCRIPTS));
+    SCRIPTS.get(source).unwrap_or_else(|| {
+        let text: Arc<str> = source.into();
+        let parsed = shell::parse(source).map_err(|error| error.0).map(|script| {
+            let last_failure = status::last_failure(&script);
+            Arc::new(Parsed { source: text.clone(), script, last_failure })
+        });
+        SCRIPTS.keep(text, parsed, source.len())
+    })
+}
+
 /// The text that is being followed.
 #[derive(Clone)]
 struct Text {
-    source: Rc<str>,
+    source: Arc<str>,
     at: Location,
     last_failure: Option<usize>,
 }
@@ -57,7 +81,7 @@ struct Shell<'w, 'a> {
 impl Walker<'_> {
     /// `context.here()` is where the text is written.
     pub fn script(&mut self, source: &str, options: Options, context: &Context) {
-        let text = Text { source: source.into(), at: context.here().clone(), last_failure: None };
+        let text = Text { source: Arc::default(), at: context.here().clone(), last_failure: None };
         let mut shell = Shell {
             walker: self,
             text,
@@ -108,7 +132,7 @@ impl Walker<'_> {
     /// For PowerShell and the like: each line that reads as a plain command is one.
     pub fn lines(&mut self, source: &str, context: &Context) {
         for line in source.replace("`\n", " ").lines() {
-            if !line.trim_start().starts_with('$') && self.parse(line).is_ok() {
+            if !line.trim_start().starts_with('$') && parse(line).is_ok() {
                 self.script(line, Options { pipefail: true, ..Options::ERREXIT }, context);
             }
         }
@@ -129,11 +153,6 @@ impl Walker<'_> {
         set_arguments(&mut context, arguments);
         self.script(&source, options, &context);
     }
-
-    fn parse(&mut self, source: &str) -> Result<Rc<Script>, String> {
-        let parsed = self.scripts.entry(source.to_owned());
-        parsed.or_insert_with(|| shell::parse(source).map(Rc::new).map_err(|error| error.0)).clone()
-    }
 }
 
 fn set_arguments(context: &mut Context, arguments: &[String]) {
@@ -148,12 +167,12 @@ fn set_arguments(context: &mut Context, arguments: &[String]) {
 
 impl Shell<'_, '_> {
     fn run(&mut self, source: &str, context: &mut Context) {
-        match self.walker.parse(source) {
-            Ok(script) => {
-                let last_failure = status::last_failure(&script);
-                let text = Text { source: source.into(), at: context.here().clone(), last_failure };
+        match parse(source) {
+            Ok(parsed) => {
+                let (source, last_failure) = (parsed.source.clone(), parsed.last_failure);
+                let text = Text { source, at: context.here().clone(), last_failure };
                 let outer = std::mem::replace(&mut self.text, text);
-                self.list(&script, true, context);
+                self.list(&parsed.script, true, context);
                 self.text = outer;
             }
             Err(reason) => {

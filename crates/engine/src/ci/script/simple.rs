@@ -1,6 +1,6 @@
 //! Assignments, builtins and calls of functions.
 
-use super::{Shell, Text, set_arguments};
+use super::{Shell, Text, parse, set_arguments};
 use crate::ci::check::{Context, Usage};
 use crate::ci::repeats::Callee;
 use crate::ci::status;
@@ -77,9 +77,9 @@ impl Shell<'_, '_> {
     }
 
     /// Whether a trap's handler, or a function that it calls, leaves with success on its own.
-    fn forgives(&mut self, handler: &str) -> bool {
-        let Ok(script) = self.walker.parse(handler) else { return false };
-        let mut bodies = vec![&*script];
+    fn forgives(&self, handler: &str) -> bool {
+        let Ok(parsed) = parse(handler) else { return false };
+        let mut bodies = vec![&parsed.script];
         let called = self.functions.get(handler.trim()).map(|(body, _)| body.clone());
         if let Some(Kind::Group(body)) = called.as_ref().map(|it| &it.kind) {
             bodies.push(body);

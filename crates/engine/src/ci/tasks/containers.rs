@@ -12,10 +12,12 @@ use crate::config::effective::split_arguments;
 use crate::config::flags::{value_of, values_of};
 use crate::config::format::Format;
 use crate::config::format::lines::spanned;
-use crate::config::patterns::selecting;
+use crate::config::patterns::{Patterns, selecting};
 use crate::config::table::Items;
 use crate::config::text::{alternatives, is_among, join, parent};
 use unweaken_base::finding::Standing;
+use unweaken_lang::role::Roles;
+use unweaken_snapshot::Side;
 
 const VALUED: &str = "-f --file -t --tag --target --build-arg --platform --cache-from --cache-to --label --secret \
     --output -o --progress --network -e --env -v --volume -w --workdir -p --name -u --user --env-file --profile \
@@ -210,15 +212,13 @@ impl Walker<'_> {
         else {
             return;
         };
-        let lines = file.text().lines().map(str::trim);
-        let lines: Vec<_> =
-            lines.filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
-        let pattern = |line: &&str| self.patterns.get(Items::Globs, folder, &anchored(line));
-        let patterns: Vec<_> = lines.iter().map(pattern).collect();
-        let tests = self.tree.files().iter().filter(|path| self.roles.is_likely_collected(path));
-        let ignoring: BTreeSet<_> = tests.filter_map(|path| selecting(&patterns, path)).collect();
+        let ignoring =
+            self.tree.side.ask("tests ignored", &format!("{folder}\0{}", file.text()), {
+                let (folder, text) = (folder.to_owned(), file.source.text.clone());
+                move |side, _| lines_ignoring_tests(side, &folder, &text)
+            });
         for check in runs {
-            for line in ignoring.iter().map(|at| lines[*at]) {
+            for line in &ignoring {
                 let text = format!("runs in an image that is built without the tests in `{line}`");
                 check.context.intrude(
                     line,
@@ -275,4 +275,16 @@ impl Walker<'_> {
         }
         verb != "run" || words.len() == 2
     }
+}
+
+/// The lines of a `.dockerignore` that keep tests out of an image that is built from `folder`.
+fn lines_ignoring_tests(side: &Side, folder: &str, text: &str) -> Vec<String> {
+    let lines = text.lines().map(str::trim);
+    let lines: Vec<_> = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
+    let (compiled, roles, files) = (Patterns::default(), Roles::new(&[]), side.all_files());
+    let pattern = |line: &&str| compiled.get(Items::Globs, folder, &anchored(line));
+    let patterns: Vec<_> = lines.iter().map(pattern).collect();
+    let tests = files.iter().filter(|path| roles.is_likely_collected(path));
+    let ignoring: BTreeSet<_> = tests.filter_map(|path| selecting(&patterns, path)).collect();
+    ignoring.into_iter().map(|at| lines[at].to_owned()).collect()
 }

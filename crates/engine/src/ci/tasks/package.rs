@@ -256,8 +256,10 @@ impl Walker<'_> {
             Some((root, patterns.collect::<Vec<_>>())).filter(|(_, patterns)| !patterns.is_empty())
         });
         let (root, members) = members.unwrap_or((root, Vec::new()));
-        let manifests = self.tree.files().iter().filter(|path| file_name(path) == "package.json");
-        let selected = manifests.filter(|path| {
+        let manifests = self.tree.side.ask("files named", "package.json", |side, name| {
+            side.all_files().iter().filter(|it| file_name(it) == name).cloned().collect::<Vec<_>>()
+        });
+        let selected = manifests.iter().filter(|path| {
             let Some(folder) = relative(parent(path), root) else { return false };
             let package = || self.tree.document(path, Format::Json);
             let is_member =

@@ -1,10 +1,14 @@
 //! Checks with no counterpart: whether that matters, and what to call it.
 
+use std::cmp::Reverse;
+
+use foldhash::{HashMap, HashSet};
+
 use super::restatement::is_in_snapshot;
 use super::scenario::{is_own, steps_before};
 use super::{Account, Opened};
 use crate::inventory::claim::{Claim, Relation};
-use crate::inventory::model::{Action, Check, Rescue, Test};
+use crate::inventory::model::{Action, Check, Rescue, Test, calls_within};
 use crate::inventory::vocabulary::Word;
 use crate::ledger::link::{Link, makes, path};
 use crate::ledger::logic::{is_absence, is_exact, is_presence, proves, strength};
@@ -130,13 +134,15 @@ impl<'a> Account<'a> {
         self.partner?.fresh().take(MAX_SPARE).filter(|it| it.can_run()).find(rules_it_out)
     }
 
-    fn cause_of_absence(&self, check: &Check, head: &Test) -> Lost {
+    fn cause_of_absence(&self, check: &Check, head: &'a Test) -> Lost {
         let claim = &check.claim;
         let is_new = |action: &Action| self.base.times_made(&action.term) == 0;
-        let logs_it = |action: &Action| {
-            is_new(action)
-                && contains(&action.term, &claim.subject)
-                && action.spot.place().text.contains("Log")
+        let is_logged = || {
+            let logs = self.new_logs.get_or_init(|| {
+                let logs = |it: &&Action| is_new(it) && it.spot.place().text.contains("Log");
+                head.actions.iter().filter(logs).map(|it| &it.term).collect()
+            });
+            logs.iter().any(|term| contains(term, &claim.subject))
         };
         let is_still_called = || {
             head.times_made(&claim.subject) > 0
@@ -149,7 +155,7 @@ impl<'a> Account<'a> {
         };
         match claim.relation {
             _ if self.leaves_a_whole(check, head) => Lost::Expectation,
-            _ if head.actions.iter().any(logs_it) => Lost::Failure(Rescue::Caught),
+            _ if is_logged() => Lost::Failure(Rescue::Caught),
             _ if under(&claim.subject, "error").is_some()
                 && head.checks.iter().any(expects_error) =>
             {
@@ -215,15 +221,24 @@ impl<'a> Account<'a> {
     /// Whether the check only made sure of a step that fed later ones, and that step is gone.
     fn went_with_set_up(&self, check: &Check, head: &Test) -> bool {
         let call = source(&check.claim.subject);
-        let uses_it = |later: &Check| {
-            later.moment > check.moment
-                && !later.incidental
-                && source(&later.claim.subject).arguments().iter().any(|it| contains(it, call))
-                && makes(head, source(&later.claim.subject).last_name())
+        let last_uses = || {
+            let mut last_uses: HashMap<Node, usize> = HashMap::default();
+            let mut seen = HashSet::default();
+            let mut later: Vec<_> = self.base.checks.iter().filter(|it| !it.incidental).collect();
+            later.sort_by_key(|it| Reverse(it.moment));
+            for check in later {
+                let step = source(&check.claim.subject);
+                if seen.insert(step) && makes(head, step.last_name()) {
+                    for fed in calls_within(step.arguments().iter()) {
+                        last_uses.entry(fed).or_insert(check.moment);
+                    }
+                }
+            }
+            last_uses
         };
         call.is(Kind::Call)
-            && !head.actions.iter().any(|action| contains(&action.term, call))
-            && self.base.checks.iter().any(uses_it)
+            && !head.has_action_with(call)
+            && self.last_uses.get_or_init(last_uses).get(call) > Some(&check.moment)
     }
 
     /// Takes the checks of a test or subtest that is gone, and gives one obligation for each.

@@ -76,15 +76,21 @@ fn is_harmless(guard: &Guard, old: &Check, head: &Test, peers: &[&Check]) -> boo
     let is_option = old.claim.options().len() > 1 && old.claim.options().contains(&escapes);
     let is_in_other_arm =
         |peer: &&Check| peer.guards.iter().any(|it| it.claim == escapes || is_other_arm(it, guard));
-    let asserts_it = |check: &Check| {
-        check.net.is_none()
-            && follows_from(&check.claim)
-            && check.guards.iter().all(|it| old.guards.iter().any(|known| known.claim == it.claim))
-    };
     is_option
         || guard.cause != Cause::Skip
-            && (peers.iter().any(is_in_other_arm)
-                || head.checks.iter().take(MAX_ASKED).any(asserts_it))
+            && (peers.iter().any(is_in_other_arm) || is_asserted(&guard.claim, old, head))
+}
+
+/// Whether `head` fails unless the claim holds, wherever `old` used to run.
+fn is_asserted(claim: &Claim, old: &Check, head: &Test) -> bool {
+    let provers = head.provers_of(claim, || {
+        let asked = head.checks.iter().take(MAX_ASKED).enumerate();
+        asked.filter(|(_, check)| proves(&check.claim, claim)).map(|(at, _)| at).collect()
+    });
+    provers.iter().map(|at| &head.checks[*at]).any(|check| {
+        check.net.is_none()
+            && check.guards.iter().all(|it| old.guards.iter().any(|known| known.claim == it.claim))
+    })
 }
 
 fn is_other_arm(a: &Guard, b: &Guard) -> bool {
@@ -107,7 +113,7 @@ fn is_on_result(guard: &Guard, head: &Test) -> bool {
 
 /// Whether `new` is `old`, about values that the test now builds in another way.
 fn is_same(old: &Guard, new: &Guard, head: &Test) -> bool {
-    if new.claim == Claim::never() || proves(&new.claim, &old.claim) {
+    if new.claim.is_never() || proves(&new.claim, &old.claim) {
         return false;
     }
     let is_same_text = || old.spot.place().text.trim() == new.spot.place().text.trim();
@@ -122,7 +128,7 @@ fn is_same(old: &Guard, new: &Guard, head: &Test) -> bool {
 
 /// Whether `new` can be `old` in other words.
 fn is_reworded(old: &Guard, new: &Guard, head: &Test) -> bool {
-    let is_other_question = old.claim.subject != new.claim.subject && new.claim != Claim::never();
+    let is_other_question = old.claim.subject != new.claim.subject && !new.claim.is_never();
     let has_same_values = !literals(new).is_empty()
         && HashSet::from_iter(literals(old)) == HashSet::from_iter(literals(new))
         && old.spot.place().text != new.spot.place().text

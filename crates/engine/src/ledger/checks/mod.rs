@@ -41,6 +41,10 @@ pub struct Account<'a> {
     rows: Vec<Option<usize>>,
     /// For each check whose line only one side has, by its address, the last line before it that both have.
     neighbours: OnceLock<HashMap<usize, Option<&'a Node>>>,
+    /// The partner's new steps that write to a log.
+    new_logs: OnceLock<Vec<&'a Node>>,
+    /// For each call of the base, the last moment at which a check that lives on is fed by it.
+    last_uses: OnceLock<HashMap<Node, usize>>,
 }
 
 impl<'a> Account<'a> {
@@ -56,6 +60,8 @@ impl<'a> Account<'a> {
             others: others.map(Other::of).collect(),
             rows,
             neighbours: OnceLock::new(),
+            new_logs: OnceLock::new(),
+            last_uses: OnceLock::new(),
         }
     }
 
