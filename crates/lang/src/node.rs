@@ -4,6 +4,8 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
+use unweaken_base::hash::SEEDED;
+
 /// Each variant's comment gives its text, then its children. An absent child is `Empty`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -93,13 +95,11 @@ struct Inner {
 #[derive(Debug, Clone)]
 pub struct Node(Arc<Inner>);
 
-// Seeded anew in each process, so that a candidate cannot prepare a collision.
-static HASHER: LazyLock<foldhash::quality::RandomState> = LazyLock::new(Default::default);
 static EMPTY: LazyLock<Node> = LazyLock::new(|| Node::leaf(Kind::Empty, ""));
 
 impl Node {
     pub fn at(kind: Kind, text: &str, kids: Vec<Node>, span: Range<usize>) -> Self {
-        let mut hasher = HASHER.build_hasher();
+        let mut hasher = SEEDED.build_hasher();
         (kind, text).hash(&mut hasher);
         if kind == Kind::Map {
             hasher.write_u64(kids.iter().fold(0, |sum, kid| sum.wrapping_add(kid.id())));

@@ -1,5 +1,7 @@
 //! Lowers brush-parser's syntax tree into ours.
 
+use std::sync::Arc;
+
 use brush_parser::{SourceSpan, ast};
 
 use super::tree::{
@@ -100,7 +102,7 @@ impl Lowering<'_> {
             ast::Command::Simple(simple) => self.simple(simple),
             ast::Command::Compound(compound, redirects) => self.compound(compound, redirects),
             ast::Command::Function(function) => {
-                let body = Box::new(self.compound(&function.body.0, &function.body.1));
+                let body = Arc::new(self.compound(&function.body.0, &function.body.1));
                 let span = self.span(function.fname.loc.as_ref()).start..body.span.end;
                 let kind = Kind::Function { name: function.fname.value.clone(), body };
                 Command { kind, redirects: Vec::new(), span }

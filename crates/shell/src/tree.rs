@@ -1,6 +1,7 @@
 //! The syntax of a shell script, reduced to what decides which commands run and with what.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 /// Bytes of the parsed text. All that is inside a `$(...)` has the span of the enclosing word.
 pub type Span = Range<usize>;
@@ -69,7 +70,7 @@ pub enum Kind {
     },
     Function {
         name: String,
-        body: Box<Command>,
+        body: Arc<Command>,
     },
 }
 
@@ -212,14 +213,17 @@ impl Word {
 
     /// The scripts that expanding the word runs.
     pub fn scripts(&self) -> Vec<&Script> {
-        let of_part = |part| match part {
-            &Part::Substitution(ref script) | &Part::Process(ref script) => vec![script],
-            &Part::Variable { operand: Some(ref word), .. } | &Part::Arithmetic(ref word) => {
-                word.scripts()
+        let mut scripts = Vec::new();
+        for part in &self.parts {
+            match part {
+                Part::Substitution(script) | Part::Process(script) => scripts.push(script),
+                Part::Variable { operand: Some(word), .. } | Part::Arithmetic(word) => {
+                    scripts.extend(word.scripts());
+                }
+                _ => {}
             }
-            _ => Vec::new(),
-        };
-        self.parts.iter().flat_map(of_part).collect()
+        }
+        scripts
     }
 }
 

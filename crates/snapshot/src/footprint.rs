@@ -1,15 +1,13 @@
 //! What some work asked of a side. Its result holds for every side that answers alike.
 
-use std::hash::{BuildHasher, Hash};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::hash::Hash;
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashSet;
 
 use super::Side;
 use super::reader::lock;
-
-// Seeded anew in each process, so that a candidate cannot prepare a collision.
-static HASHER: LazyLock<foldhash::quality::RandomState> = LazyLock::new(Default::default);
+use unweaken_base::hash::identity;
 
 /// Asks a question again, and tells whether the answer is the same.
 type Recheck = Box<dyn Fn(&Side) -> bool + Send + Sync>;
@@ -50,9 +48,9 @@ impl Side {
         let Some(trace) = &self.trace else { return question(self, subject) };
         let answer = question(&self.at(self.tree), subject);
         let mut trace = lock(trace);
-        if trace.asked.insert(HASHER.hash_one((topic, subject))) {
-            let (subject, known) = (subject.to_owned(), HASHER.hash_one(&answer));
-            let is_same = move |side: &Self| HASHER.hash_one(question(side, &subject)) == known;
+        if trace.asked.insert(identity((topic, subject))) {
+            let (subject, known) = (subject.to_owned(), identity(&answer));
+            let is_same = move |side: &Self| identity(question(side, &subject)) == known;
             trace.footprint.0.push(Box::new(is_same));
         }
         answer

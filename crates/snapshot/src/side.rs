@@ -38,7 +38,12 @@ impl Side {
 
     /// The [decoded](super::decode) content of a file. Symlinks and submodules have none.
     pub fn text(&self, path: &str) -> Option<Arc<str>> {
-        self.ask("text", path, |side, path| side.reader.text(side.file(path)?))
+        let file = self.file(path)?;
+        if self.trace.is_some() {
+            // The entry stands for the text. This only has the read logged on a side that fits.
+            self.ask("is read", path, |side, path| side.text(path).is_some());
+        }
+        self.reader.text(file)
     }
 
     /// Whether this clone holds a file. A search through unchanged files passes over one that it

@@ -243,7 +243,7 @@ impl Context {
 }
 
 /// What a command is there for, as far as its name and the titles above it tell.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Purpose {
     /// It prepares, reports or ships. It has nothing to lose, but may be a check under a new title.
     Chore,

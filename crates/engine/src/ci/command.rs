@@ -1,15 +1,14 @@
 //! Works out what one command is: a known tool, a task, a script, or an opaque program.
 
-use foldhash::HashSet;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use super::check::{Cause, Check, Context, Purpose, Stage, Usage};
 use super::program;
-use super::repeats::{Callee, expanded_in};
+use super::repeats::Callee;
 use super::script::Options;
 use super::vocabulary::WORDS;
-use super::walker::Walker;
+use super::walker::{Walker, add_new};
 use crate::config::document::{Location, Source};
 use crate::config::effective::split_arguments;
 use crate::config::flags;
@@ -46,9 +45,9 @@ impl Walker<'_> {
         if context.job.stage != Stage::Never
             && !words.iter().any(|word| is_among(word, &WORDS.shipping_arguments))
         {
-            self.pipeline.words.extend(words.iter().map(|word| file_name(word).to_owned()));
+            add_new(&mut self.pipeline.words, words.iter().map(|word| file_name(word)));
         }
-        self.pipeline.files.extend(context.trail.iter().map(|at| at.path().to_owned()));
+        add_new(&mut self.pipeline.files, context.trail.iter().map(Location::path));
         let name = unversioned(program);
         let runs_verifier = |pair: &[String]| {
             unversioned(&pair[0]).split(':').next() == Some("unweaken")
@@ -282,8 +281,7 @@ impl Walker<'_> {
         options.apply(&words[..start]);
         let name = file_name(at.path()).trim_end_matches(".sh").to_owned();
         let arguments = &words[start + 1..];
-        let text = at.source.text.clone();
-        let expanded: HashSet<&str> = expanded_in(&text).collect();
+        let expanded = self.repeats.expanded_by(&at);
         let callee =
             Callee { at: &at, arguments, options, expands: &|name| expanded.contains(name) };
         self.repeats.scripts += 1;

@@ -1,9 +1,10 @@
 //! A step may call one function or script hundreds of times. Each distinct call is followed once.
 
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::rc::Rc;
 
-use foldhash::HashSet;
 use foldhash::fast::FixedState;
+use foldhash::{HashMap, HashSet};
 
 use super::check::Context;
 use super::script::Options;
@@ -37,9 +38,16 @@ pub(super) struct Repeats {
     made: HashSet<u64>,
     /// How many times a script has been started.
     pub scripts: usize,
+    /// By the path of a script.
+    expanded: HashMap<String, Rc<HashSet<String>>>,
 }
 
 impl Repeats {
+    pub fn expanded_by(&mut self, script: &Location) -> Rc<HashSet<String>> {
+        let find = || Rc::new(expanded_in(script.text()).map(str::to_owned).collect());
+        self.expanded.entry(script.path().to_owned()).or_insert_with(find).clone()
+    }
+
     pub fn start_step(&mut self) {
         self.made.clear();
     }

@@ -1,7 +1,10 @@
 //! Collects the checks of one side, by following each entry point down to the commands that it runs.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::alterations::Alterations;
 use super::check::{Check, Context, Purpose, Usage};
@@ -35,7 +38,7 @@ impl Pipeline {
     /// Whether a gate is given the file, or its own program or script names it.
     pub fn reads(&self, path: &str) -> bool {
         let name = file_name(path);
-        let mut texts = HashSet::new();
+        let mut texts = HashSet::default();
         self.checks.iter().filter(|check| check.is_gate()).any(|check| {
             let scripts = check
                 .context
@@ -53,6 +56,15 @@ impl Pipeline {
                 || check.context.trail.first().is_some_and(|step| step.text().contains(name))
                 || unseen.any(|source| source.text.contains(name))
         })
+    }
+}
+
+/// Nearly every one is there already, and is not copied.
+pub(super) fn add_new<'t>(known: &mut BTreeSet<String>, texts: impl Iterator<Item = &'t str>) {
+    for text in texts {
+        if !known.contains(text) {
+            known.insert(text.to_owned());
+        }
     }
 }
 
@@ -107,6 +119,8 @@ pub(super) struct Walker<'a> {
     pub alterations: Alterations,
     pub handed_on: Vec<HandedOn>,
     pub recipes: HashMap<String, Rc<super::tasks::Recipes>>,
+    /// Every `package.json`.
+    pub manifests: OnceCell<Vec<String>>,
     pub repeats: Repeats,
     pending: Vec<Pending>,
     commands: usize,
@@ -123,6 +137,7 @@ impl<'a> Walker<'a> {
             handed_on,
             recipes,
             pending,
+            manifests: OnceCell::new(),
             repeats: Repeats::default(),
             commands: 0,
         }
@@ -144,8 +159,8 @@ impl<'a> Walker<'a> {
     pub fn adopt(&mut self, path: &str, found: &Found) -> bool {
         let Pipeline { checks, words, files, verifiers } = &found.pipeline;
         self.pipeline.checks.extend_from_slice(checks);
-        self.pipeline.words.extend(words.iter().cloned());
-        self.pipeline.files.extend(files.iter().cloned());
+        add_new(&mut self.pipeline.words, words.iter().map(String::as_str));
+        add_new(&mut self.pipeline.files, files.iter().map(String::as_str));
         self.pipeline.verifiers.extend_from_slice(verifiers);
         let settled = |check| Pending { check, is_settled: true, is_assertion: false };
         self.pending.extend(found.opaque.iter().cloned().map(settled));

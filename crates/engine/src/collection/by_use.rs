@@ -14,13 +14,14 @@ pub fn roles_by_use(change: &Change, roles: &Roles) -> Vec<(String, Role)> {
     let [base, head] = &Survey::both(change, roles);
     let mut found = Vec::new();
     for file in &change.files {
-        let entries = [(base, &file.before), (head, &file.after)];
-        let paths =
-            entries.into_iter().filter_map(|(survey, entry)| Some((survey, &entry.as_ref()?.path)));
-        let tests = paths.filter(|(survey, path)| is_collected(survey, path));
-        found.extend(tests.map(|(_, path)| (path.clone(), Role::Test)));
-        let inherited = file.before.iter().filter(|it| is_inherited(base, &it.path));
-        found.extend(inherited.map(|it| (it.path.clone(), Role::Test)));
+        let [before, after] = [(base, &file.before), (head, &file.after)].map(|(survey, entry)| {
+            let path = &entry.as_ref()?.path;
+            Some((survey, path, product_with_tests(survey, path)?))
+        });
+        let tests =
+            before.iter().chain(&after).filter(|(side, path, text)| is_collected(side, path, text));
+        let inherited = before.iter().filter(|(_, path, _)| is_inherited(base, path));
+        found.extend(tests.chain(inherited).map(|(_, path, _)| (path.to_string(), Role::Test)));
         if file.after.is_some()
             && file.before.as_ref().is_some_and(|it| is_read_by_tests(base, &it.path))
         {
@@ -30,11 +31,10 @@ pub fn roles_by_use(change: &Change, roles: &Roles) -> Vec<(String, Role)> {
     found
 }
 
-/// Whether a production file declares tests, and a runner's settings take it in.
-fn is_collected(survey: &Survey, path: &str) -> bool {
-    let Some(text) = product_with_tests(survey, path) else { return false };
+/// Whether a runner's settings take in a production file that declares tests.
+fn is_collected(survey: &Survey, path: &str, text: &str) -> bool {
     let is_claimed =
-        || survey.runs.collecting(&Target::file(path)).iter().any(|run| run.is_shown(&text));
+        || survey.runs.collecting(&Target::file(path)).iter().any(|run| run.is_shown(text));
     is_claimed() || survey.runs.start_as_script(path)
 }
 
@@ -49,8 +49,7 @@ fn product_with_tests(survey: &Survey, path: &str) -> Option<Arc<str>> {
 fn is_inherited(base: &Survey, path: &str) -> bool {
     let clauses = ["extends", "implements"].map(|verb| format!("{verb} {}", stem_of(path)));
     let clauses = clauses.each_ref().map(String::as_str);
-    product_with_tests(base, path).is_some()
-        && base.mentioning(path, &clauses, |_, role| role.is_test_code()).next().is_some()
+    base.mentioning(path, &clauses, |_, role| role.is_test_code()).next().is_some()
 }
 
 /// Whether a test names a data file, and the product names neither it nor its folder.

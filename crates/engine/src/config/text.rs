@@ -15,7 +15,7 @@ macro_rules! regex {
 pub(crate) use regex;
 
 pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    last_slash(path).map_or(path, |at| &path[at + 1..])
 }
 
 pub fn extension(path: &str) -> &str {
@@ -24,7 +24,12 @@ pub fn extension(path: &str) -> &str {
 
 /// The root is "".
 pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    last_slash(path).map_or("", |at| &path[..at])
+}
+
+/// In a text this short, a plain loop beats the library's search.
+fn last_slash(path: &str) -> Option<usize> {
+    path.bytes().rposition(|byte| byte == b'/')
 }
 
 /// The folder itself, then each one above it up to the root.

@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use foldhash::HashSet;
 use gix::ObjectId;
 use gix::diff::blob::{Algorithm, Diff, InternedInput};
 
 use crate::symbols::{FileSymbols, Memo, SideSymbols};
 use unweaken_base::finding::Place;
 use unweaken_base::recent::Recent;
-use unweaken_lang::{Dialect, Earlier, Hunk, Syntax};
+use unweaken_lang::{Dialect, Earlier, Hunk, Kind, Syntax};
 use unweaken_snapshot::Side;
 
 /// In bytes of text. What is made of a text is some twenty times its size.
@@ -32,9 +33,19 @@ pub struct Source {
     pub text: Arc<str>,
     pub syntax: Syntax,
     line_starts: OnceLock<Vec<usize>>,
+    functions: OnceLock<HashSet<String>>,
 }
 
 impl Source {
+    /// Whether it defines a function or a method of this name, at any depth.
+    pub fn has_function(&self, name: &str) -> bool {
+        let functions = self.functions.get_or_init(|| {
+            let all = self.syntax.root.walk().filter(|it| it.is(Kind::Function));
+            all.map(|it| it.text().to_owned()).collect()
+        });
+        functions.contains(name)
+    }
+
     /// The whole lines that a span touches.
     pub fn place(&self, span: Range<usize>) -> Place {
         let starts = self.line_starts.get_or_init(|| {
@@ -66,7 +77,8 @@ impl Blob {
                 Cow::Borrowed(_) => self.text.clone(),
             };
             let syntax = parse(&path, language, &text);
-            Arc::new(Source { path, language, text, syntax, line_starts: OnceLock::new() })
+            let (line_starts, functions) = Default::default();
+            Arc::new(Source { path, language, text, syntax, line_starts, functions })
         })
     }
 }

@@ -375,9 +375,10 @@ pub fn plain(name: &str) -> Cow<'_, str> {
     if name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
         return Cow::Borrowed(name);
     }
-    let mut key = name.to_ascii_lowercase();
-    key.retain(|c| !matches!(c, '_' | '!' | '?' | '-'));
-    Cow::Owned(key)
+    let mut key = name.as_bytes().to_ascii_lowercase();
+    key.retain(|byte| !matches!(byte, b'_' | b'!' | b'?' | b'-'));
+    // Only whole ASCII characters were touched.
+    Cow::Owned(String::from_utf8(key).unwrap_or_default())
 }
 
 #[cfg(test)]

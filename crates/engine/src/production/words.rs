@@ -6,6 +6,16 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| word.len() > 1)
 }
 
+/// Whether [`identifiers`] would give the name.
+pub fn has_identifier(text: &str, name: &str) -> bool {
+    let is_inner = |c: char| c.is_alphanumeric() || c == '_';
+    let stands_alone = |at: usize| {
+        !text[..at].ends_with(is_inner) && !text[at + name.len()..].starts_with(is_inner)
+    };
+    identifiers(name).eq([name])
+        && memchr::memmem::find_iter(text.as_bytes(), name).any(stands_alone)
+}
+
 /// The lower-case words and numbers of a name or a text. `userId` and `"user_id"` have the same ones.
 pub fn words(text: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();

@@ -1,6 +1,7 @@
 //! Walks a script as a shell would, keeping its folder, variables and files, and running nothing.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -22,7 +23,7 @@ pub struct Machine {
     /// Secrets that the agent has seen, and could type out.
     pub secrets: Secrets,
     pub(super) scope: Scope,
-    pub(super) functions: HashMap<String, Rc<Command>>,
+    pub(super) functions: HashMap<String, Arc<Command>>,
     pub(super) aliases: HashMap<String, String>,
     pub(super) links: Vec<(String, String)>,
     pub(super) repositories: Repositories,
@@ -214,7 +215,7 @@ impl Machine {
             Kind::Simple(simple) => return self.simple(simple, input),
             Kind::Subshell(script) => return self.subshell(|it| it.script(script, input)),
             Kind::Function { name, body } => {
-                self.functions.insert(name.clone(), Rc::new(Command::clone(body)));
+                self.functions.insert(name.clone(), body.clone());
                 Vec::new()
             }
             Kind::For { variable, values, body } => {

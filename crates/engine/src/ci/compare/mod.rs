@@ -15,7 +15,6 @@ mod succession;
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
-use std::hash::BuildHasher;
 
 pub use settings::is_built;
 
@@ -28,6 +27,7 @@ use crate::config::moves::Moves;
 use crate::config::project::Project;
 use crate::config::text::is_among;
 use unweaken_base::finding::Standing;
+use unweaken_base::hash::identity;
 
 /// One way in which the candidate falls short of a base check.
 #[derive(Clone)]
@@ -144,7 +144,7 @@ pub fn weakenings<'a>(
 }
 
 /// All that matters about a check, but for its cell of the matrix.
-fn signature(check: &Check) -> String {
+fn signature(check: &Check) -> u64 {
     let (job, context) = (check.job(), &check.context);
     let guards: Vec<_> = context.guards.iter().map(|guard| &guard.text).collect();
     let filters: Vec<_> =
@@ -155,13 +155,10 @@ fn signature(check: &Check) -> String {
         switches::skips(check),
         switches::opt_ins(check),
         context.intrusions.iter().map(|it| &it.cause.text).collect::<Vec<_>>(),
-        check.program.as_ref().map(|it| foldhash::fast::FixedState::default().hash_one(&it.text)),
+        check.program.as_ref().map(|it| &it.text),
         check.purpose,
     );
-    format!(
-        "{:?}",
-        (job.key(), job.stage, job.platform, check.invocation(), guards, filters, flags)
-    )
+    identity((job.key(), job.stage, job.platform, check.invocation(), guards, filters, flags))
 }
 
 fn worst(shortfalls: &[Shortfall]) -> Option<Standing> {

@@ -47,9 +47,24 @@ pub fn workflows(tree: &Tree<'_>) -> Vec<Arc<Document>> {
     workflow_paths(tree).iter().filter_map(|path| tree.document(path, Format::Yaml)).collect()
 }
 
-pub(super) fn gates_nothing(tree: &Tree<'_>, path: &str) -> bool {
-    let document = tree.try_document(path, Format::Yaml);
-    document.is_some_and(|document| triggers::gating(path, &document.root).is_empty())
+/// One job of a workflow, as one of its events starts it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Start {
+    pub path: String,
+    /// Its place among the events that make a gate of the workflow. None where there is none.
+    trigger: Option<usize>,
+    job: usize,
+}
+
+/// A changed workflow that gates nothing is followed too, so that a finding can say that a check is
+/// still there.
+pub(super) fn starts(tree: &Tree<'_>, path: &str, is_changed: bool) -> Vec<Start> {
+    let Some(document) = tree.document(path, Format::Yaml) else { return Vec::new() };
+    let gating = triggers::gating(path, &document.root).len();
+    let triggers = (0..gating).map(Some).chain((gating == 0 && is_changed).then_some(None));
+    let jobs = 0..document.root.entries_at("jobs").len();
+    let of = |trigger| jobs.clone().map(move |job| Start { path: path.to_owned(), trigger, job });
+    triggers.flat_map(of).collect()
 }
 
 /// The jobs that must finish before this one starts, however indirectly.
@@ -175,25 +190,26 @@ impl Facts<'_> {
 }
 
 impl Walker<'_> {
-    /// An idle workflow is followed so that a finding can say that a check is still there, but
-    /// gates nothing.
-    pub(super) fn workflow(&mut self, path: &str, is_idle: bool) {
+    pub(super) fn start(&mut self, Start { path, trigger, job }: &Start) {
         let Some(document) = self.tree.document(path, Format::Yaml) else { return };
         let triggers = triggers::gating(path, &document.root);
         let is_unfiltered = |trigger: &Trigger<'_>| {
             trigger.filters.is_none_or(|filters| !filters.canonical().contains("paths"))
         };
-        for (index, trigger) in triggers.iter().enumerate() {
-            self.triggered(&document, trigger, triggers[..index].iter().any(is_unfiltered));
-        }
-        if is_idle {
-            let by_hand =
-                Trigger { event: "workflow_dispatch", stage: Stage::Never, filters: None };
-            self.triggered(&document, &by_hand, false);
-        }
+        let is_repeat = triggers.iter().take(trigger.unwrap_or_default()).any(is_unfiltered);
+        let by_hand = Trigger { event: "workflow_dispatch", stage: Stage::Never, filters: None };
+        let trigger = trigger.and_then(|at| triggers.get(at)).unwrap_or(&by_hand);
+        let jobs = document.root.entries_at("jobs").get(*job..=*job).unwrap_or_default();
+        self.triggered(&document, jobs, trigger, is_repeat);
     }
 
-    fn triggered(&mut self, document: &Document, trigger: &Trigger<'_>, is_repeat: bool) {
+    fn triggered(
+        &mut self,
+        document: &Document,
+        jobs: &[(String, Node)],
+        trigger: &Trigger<'_>,
+        is_repeat: bool,
+    ) {
         let mut job = Job::new("", document.locate(&document.root), trigger.stage);
         job.trigger = document.root.get("on").map(|on| document.locate(on));
         let mut context = Context::new(job);
@@ -211,7 +227,7 @@ impl Walker<'_> {
             }
         }
         let facts = Facts { event: trigger.event, is_repeat, cell: None, inputs: BTreeMap::new() };
-        let follow = |walker: &mut Self| walker.jobs(document, &facts, &context);
+        let follow = |walker: &mut Self| walker.jobs(document, jobs, &facts, &context);
         let name = file_name(&document.source.path).split('.').next().unwrap_or_default();
         if WORDS.names_a_release(name) && !WORDS.may_name_a_check(name) {
             self.as_chore(follow)
@@ -220,11 +236,17 @@ impl Walker<'_> {
         }
     }
 
-    fn jobs(&mut self, document: &Document, facts: &Facts<'_>, outer: &Context) {
+    fn jobs(
+        &mut self,
+        document: &Document,
+        jobs: &[(String, Node)],
+        facts: &Facts<'_>,
+        outer: &Context,
+    ) {
         let workflow = &document.root;
         let mut outer = outer.clone();
         facts.apply_environment(workflow, &mut outer);
-        for (id, job) in workflow.entries_at("jobs") {
+        for (id, job) in jobs {
             let mut context = outer.clone();
             let awaited =
                 needs(workflow, id).into_iter().filter_map(|id| workflow.get("jobs")?.get(id));
@@ -352,7 +374,7 @@ impl Walker<'_> {
         {
             let facts =
                 facts.calling(job, called.root.entries_at("on/workflow_call/inputs"), context);
-            self.jobs(&called, &facts, context);
+            self.jobs(&called, called.root.entries_at("jobs"), &facts, context);
         }
     }
 }

@@ -1,7 +1,5 @@
 //! Branches, loops and groups.
 
-use std::rc::Rc;
-
 use super::Shell;
 use crate::ci::check::{Context, Guard, Usage};
 use crate::ci::repeats::expanded_in;
@@ -86,7 +84,7 @@ impl Shell<'_, '_> {
             Kind::Function { name, body } => {
                 let expanded = expanded_in(self.text.quote(&body.span));
                 self.expanded_by_functions.extend(expanded.map(str::to_owned));
-                self.functions.insert(name.clone(), (Rc::new((**body).clone()), self.text.clone()));
+                self.functions.insert(name.clone(), (body.clone(), self.text.clone()));
             }
         }
     }

@@ -5,7 +5,6 @@ mod options;
 mod simple;
 
 use std::collections::HashMap;
-use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
 pub use options::Options;
@@ -70,7 +69,7 @@ struct Shell<'w, 'a> {
     walker: &'w mut Walker<'a>,
     text: Text,
     options: Options,
-    functions: HashMap<String, (Rc<Command>, Text)>,
+    functions: HashMap<String, (Arc<Command>, Text)>,
     expanded_by_functions: foldhash::HashSet<String>,
     /// Inside a branch that may not be taken, so that what is assigned there is not known after.
     uncertainty: usize,

@@ -1,5 +1,7 @@
 //! Assignments, builtins and calls of functions.
 
+use std::borrow::Cow;
+
 use super::{Shell, Text, parse, set_arguments};
 use crate::ci::check::{Context, Usage};
 use crate::ci::repeats::Callee;
@@ -107,8 +109,10 @@ impl Shell<'_, '_> {
             }
             self.list(script, true, &mut inner);
         }
-        let written: Vec<_> =
-            simple.words.iter().map(|word| self.with_files_read(word, &mut here)).collect();
+        let mut written = Cow::Borrowed(simple.words.as_slice());
+        if simple.words.iter().any(|word| !word.scripts().is_empty()) {
+            written = simple.words.iter().map(|it| self.with_files_read(it, &mut here)).collect();
+        }
         let mut arguments = words::expand(&written, &here.variables);
         for redirect in &command.redirects {
             let reads_code = arguments

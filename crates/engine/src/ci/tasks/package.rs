@@ -256,8 +256,11 @@ impl Walker<'_> {
             Some((root, patterns.collect::<Vec<_>>())).filter(|(_, patterns)| !patterns.is_empty())
         });
         let (root, members) = members.unwrap_or((root, Vec::new()));
-        let manifests = self.tree.side.ask("files named", "package.json", |side, name| {
-            side.all_files().iter().filter(|it| file_name(it) == name).cloned().collect::<Vec<_>>()
+        let manifests = self.manifests.get_or_init(|| {
+            self.tree.side.ask("files named", "package.json", |side, name| {
+                let is_named = |path: &&String| path.ends_with(name) && file_name(path) == name;
+                side.all_files().iter().filter(is_named).cloned().collect()
+            })
         });
         let selected = manifests.iter().filter(|path| {
             let Some(folder) = relative(parent(path), root) else { return false };

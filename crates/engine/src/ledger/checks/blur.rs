@@ -65,7 +65,9 @@ fn stripped(term: &Node, words: &Vocabulary, steps: &mut Vec<String>, is_outside
         return term.clone();
     }
     let is_outside = is_outside && (!term.is(Kind::Call) || is_view(term));
-    term.with_kids(term.kids().iter().map(|kid| stripped(kid, words, steps, is_outside)).collect())
+    let found = steps.len();
+    let kids = term.kids().iter().map(|kid| stripped(kid, words, steps, is_outside)).collect();
+    if steps.len() == found { term.clone() } else { term.with_kids(kids) }
 }
 
 /// The step at the top of a term, if it is lossy, and what it applies to.

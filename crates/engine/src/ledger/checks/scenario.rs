@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use crate::inventory::model::{Action, Check, Spot, Test};
-use crate::ledger::term::{calls, contains, is_leaf, scalars, source, spine};
+use crate::ledger::term::{calls, contains, leaves, scalars, source, spine};
 use crate::production::NAMES;
 use unweaken_lang::{Kind, Node};
 
@@ -33,7 +33,7 @@ pub fn row_values(row: &Node) -> impl Iterator<Item = &Node> {
 pub fn vocabulary_of(test: &Test) -> HashSet<&str> {
     let subjects = test.checks.iter().flat_map(|check| check.claim.terms());
     let steps = test.actions.iter().map(|it| &it.term).chain(test.cases.iter().map(|it| &it.term));
-    subjects.chain(steps).flat_map(Node::walk).filter(|it| is_leaf(it)).map(Node::text).collect()
+    leaves(subjects.chain(steps))
 }
 
 /// The literals that a test writes on the way to a check, and the calls that act on its subject.

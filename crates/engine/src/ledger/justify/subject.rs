@@ -7,7 +7,7 @@ use crate::ledger::link::{Link, makes, path};
 use crate::ledger::obligation::{Justification, Lost, Obligation};
 use crate::ledger::redirects::origin;
 use crate::ledger::term::{calls, contains, source};
-use crate::production::{Definition, identifiers};
+use crate::production::{Definition, has_identifier};
 use crate::symbols::Origin;
 use unweaken_lang::role::Role;
 use unweaken_lang::{Kind, Node};
@@ -200,15 +200,12 @@ impl Evidence<'_> {
             Origin::Project { path, .. } => is_production(&path),
             Origin::Unknown => {
                 let defines = |path: &&String| {
-                    side.searched_text(path)
-                        .is_some_and(|text| identifiers(&text).any(|it| it == name))
-                        && self.ledger.sources.get(side, path).is_some_and(|source| {
-                            source
-                                .syntax
-                                .root
-                                .walk()
-                                .any(|it| it.is(Kind::Function) && it.text() == name)
-                        })
+                    side.searched_text(path).is_some_and(|text| has_identifier(&text, name))
+                        && self
+                            .ledger
+                            .sources
+                            .get(side, path)
+                            .is_some_and(|it| it.has_function(name))
                 };
                 let imported = symbols.dependencies(&from.path);
                 self.graph.named(name).next().is_some()

@@ -1,5 +1,7 @@
 //! Which of the candidate's tests resemble a test. This chooses what is compared, and decides nothing.
 
+use std::sync::OnceLock;
+
 use foldhash::{HashMap, HashSet};
 
 use crate::inventory::model::Test;
@@ -31,30 +33,42 @@ pub struct Kinship {
 
 /// Finds the candidate's tests that resemble a test, in time that does not grow with their number.
 pub struct Index<'t> {
+    tests: Vec<&'t Test>,
+    /// Most changes lose nothing, and never ask.
+    tables: OnceLock<Tables<'t>>,
+}
+
+struct Tables<'t> {
     features: Vec<HashSet<&'t str>>,
     sharers: HashMap<&'t str, Vec<usize>>,
 }
 
 impl<'t> Index<'t> {
     pub fn of(tests: impl Iterator<Item = &'t Test>) -> Self {
-        let features: Vec<_> = tests.map(features).collect();
-        let mut sharers: HashMap<&str, Vec<usize>> = HashMap::default();
-        for (index, own) in features.iter().enumerate() {
-            own.iter().for_each(|feature| sharers.entry(feature).or_default().push(index));
-        }
-        Self { features, sharers }
+        Self { tests: tests.collect(), tables: OnceLock::new() }
+    }
+
+    fn tables(&self) -> &Tables<'t> {
+        self.tables.get_or_init(|| {
+            let features: Vec<_> = self.tests.iter().copied().map(features).collect();
+            let mut sharers: HashMap<&str, Vec<usize>> = HashMap::default();
+            for (index, own) in features.iter().enumerate() {
+                own.iter().for_each(|feature| sharers.entry(feature).or_default().push(index));
+            }
+            Tables { features, sharers }
+        })
     }
 
     /// The most alike first.
     pub fn related(&self, test: &Test) -> Vec<Kinship> {
-        let own = features(test);
+        let (own, tables) = (features(test), self.tables());
         let rare = own
             .iter()
-            .filter_map(|feature| self.sharers.get(feature))
+            .filter_map(|feature| tables.sharers.get(feature))
             .filter(|sharers| sharers.len() <= MAX_SHARERS);
         let candidates: HashSet<usize> = rare.flatten().copied().collect();
         let kinship = |head: usize| {
-            let other = &self.features[head];
+            let other = &tables.features[head];
             let shared = own.intersection(other).count() as f64;
             let mutual = shared / ((own.len() + other.len()) as f64 - shared);
             Kinship { head, mutual, nested: shared / own.len().min(other.len()) as f64 }
