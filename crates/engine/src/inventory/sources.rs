@@ -61,7 +61,7 @@ impl Source {
 
 /// One version of one file, and what has been made of it so far.
 pub struct Blob {
-    path: String,
+    pub path: String,
     pub language: Dialect,
     pub text: Arc<str>,
     source: OnceLock<Arc<Source>>,

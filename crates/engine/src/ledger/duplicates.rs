@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::checks::Successor;
 use super::checks::guards::hindrance;
 use super::checks::scenario::steps_before;
 use super::comparison::Comparison;
@@ -35,19 +36,20 @@ pub fn close(entries: &mut [Entry], comparison: &Comparison) {
     }
     let standing = comparison.expand(1, &unchanged);
     let index = Index::of(standing.iter().map(Arc::as_ref));
+    let successors: Vec<_> = standing.iter().map(Successor::of).collect();
     // A test with many rows has many entries.
     let mut related_to: HashMap<*const Test, Vec<_>> = HashMap::default();
     for entry in open {
         let test = &entry.obligation.test;
         let related = related_to.entry(Arc::as_ptr(test)).or_insert_with(|| index.related(test));
-        let others: Vec<&Test> = related.iter().map(|kin| &*standing[kin.head]).collect();
+        let others: Vec<_> = related.iter().map(|kin| &successors[kin.head]).collect();
         if is_proved_by(&entry.obligation, &others) {
             entry.justification = Some(Justification::Same);
         }
     }
 }
 
-fn is_proved_by(obligation: &Obligation, others: &[&Test]) -> bool {
+fn is_proved_by(obligation: &Obligation, others: &[&Successor]) -> bool {
     let test = &obligation.test;
     let mut lost = test
         .checks
@@ -58,10 +60,11 @@ fn is_proved_by(obligation: &Obligation, others: &[&Test]) -> bool {
 }
 
 /// Whether `other` takes the steps that led to `check`, does nothing more to its subject, and implies it.
-fn covers(other: &Test, check: &Check, test: &Test) -> bool {
+fn covers(other: &Successor, check: &Check, test: &Test) -> bool {
     let root = spine(&check.claim.subject).last().unwrap_or(&check.claim.subject);
     let own = LazyCell::new(|| HashSet::from_iter(steps_before(check, test).map(|it| &it.term)));
-    other.checks.iter().any(|kept| {
+    let (bearing, other) = (other.bearing_on(check, usize::MAX, |_, _| true), &*other.test);
+    bearing.into_iter().any(|kept| {
         proves(&kept.claim, &check.claim) && hindrance(check, kept, other, &[]).is_none() && {
             let steps: HashSet<&Node> = steps_before(kept, other).map(|it| &it.term).collect();
             own.is_subset(&steps) && !steps.difference(&own).any(|step| contains(step, root))

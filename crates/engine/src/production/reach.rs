@@ -36,6 +36,10 @@ pub struct Graph<'g> {
     by_name: HashMap<&'g str, Vec<usize>>,
     changed: HashSet<&'g str>,
     closures: Mutex<HashMap<(String, Depth), LazyClosure>>,
+    /// For each definition, the names of changed definitions that its live code mentions.
+    leads: Vec<OnceLock<Vec<String>>>,
+    /// The packages that production code imports, as far as it is searched.
+    packages: OnceLock<HashSet<String>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -73,7 +77,33 @@ impl<'g> Graph<'g> {
         }
         by_name.remove("");
         let changed = change.files.iter().flat_map(|it| it.entries()).map(|it| &*it.path).collect();
-        Self { change, roles, symbols, production, by_name, changed, closures: Mutex::default() }
+        let leads = production.definitions.iter().map(|_| OnceLock::new()).collect();
+        let (closures, packages) = Default::default();
+        Self { change, roles, symbols, production, by_name, changed, closures, leads, packages }
+    }
+
+    fn leads(&self, index: usize) -> &[String] {
+        self.leads[index].get_or_init(|| {
+            let definition = &self.production.definitions[index];
+            // Dead code and log lines lead nowhere.
+            let forms = &definition.edit.forms;
+            let live = if forms.is_empty() { &definition.after } else { forms };
+            let names = live.iter().flat_map(mentions).filter(|it| self.by_name.contains_key(it));
+            HashSet::from_iter(names).into_iter().map(str::to_owned).collect()
+        })
+    }
+
+    fn packages(&self) -> &HashSet<String> {
+        self.packages.get_or_init(|| {
+            let files = self.change.head.all_files();
+            let is_source =
+                |it: &&String| Dialect::of(it).is_some() && self.roles.of(it) == Role::Production;
+            let mut packages = HashSet::default();
+            for path in files.iter().filter(is_source).take(MAX_FILES * 4) {
+                packages.extend(self.symbols[1].dependencies(path).packages.iter().cloned());
+            }
+            packages
+        })
     }
 
     /// The definitions in changed files that have this name.
@@ -176,10 +206,13 @@ impl<'g> Graph<'g> {
 }
 
 fn mentions(node: &Node) -> impl Iterator<Item = &str> {
-    node.walk().flat_map(|it| match it.kind() {
-        Kind::Str => identifiers(it.text()).take(MAX_WORDS_OF_A_STRING).collect(),
-        Kind::Name | Kind::Member | Kind::Map | Kind::Pair => vec![it.text()],
-        _ => Vec::new(),
+    node.walk().flat_map(|it| {
+        let is_name = matches!(it.kind(), Kind::Name | Kind::Member | Kind::Map | Kind::Pair);
+        let string = if it.is(Kind::Str) { it.text() } else { "" };
+        is_name
+            .then(|| it.text())
+            .into_iter()
+            .chain(identifiers(string).take(MAX_WORDS_OF_A_STRING))
     })
 }
 
@@ -229,16 +262,7 @@ impl Reach<'_> {
     pub fn imports(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
         let mut closures = self.closures(Depth::Far);
         closures.any(|it| it.packages.iter().any(|package| is_wanted(package)))
-            || self.is_boundless() && {
-                let Graph { change, roles, symbols: [_, head], .. } = self.graph;
-                let files = change.head.all_files();
-                let source = files
-                    .iter()
-                    .filter(|it| Dialect::of(it).is_some() && roles.of(it) == Role::Production);
-                source
-                    .take(MAX_FILES * 4)
-                    .any(|it| head.dependencies(it).packages.iter().any(|it| is_wanted(it)))
-            }
+            || self.is_boundless() && self.graph.packages().iter().any(|it| is_wanted(it))
     }
 
     /// The package that the tests take a name from.
@@ -312,12 +336,8 @@ impl Reach<'_> {
         pending.extend(self.seeds.iter().copied().chain(outside).flat_map(&mut named));
         let mut reached = BTreeSet::new();
         while let Some(index) = pending.pop() {
-            let definition = &definitions[index];
-            if reached.insert(index) && !definition.is_text {
-                // Dead code and log lines lead nowhere.
-                let forms = &definition.edit.forms;
-                let live = if forms.is_empty() { &definition.after } else { forms };
-                pending.extend(live.iter().flat_map(mentions).flat_map(&mut named));
+            if reached.insert(index) && !definitions[index].is_text {
+                pending.extend(self.graph.leads(index).iter().flat_map(|name| named(name)));
             }
         }
         reached

@@ -1,10 +1,9 @@
 //! One side's files, with the indexes that module lookup needs.
 
-use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
-use foldhash::fast::FixedState;
 use serde_json::Value;
+use unweaken_base::hash::identity;
 use unweaken_lang::Dialect;
 use unweaken_lang::imports::paths::{folder_of, joined, stem_of};
 use unweaken_lang::imports::{Index, Module, Outline, Project};
@@ -32,6 +31,8 @@ pub struct Indexes {
     manifests: Memo<String, Arc<Value>>,
     blobs: Memo<String, Option<Arc<Blob>>>,
     indexes: Memo<&'static str, Arc<Index>>,
+    /// For each language, the files in which a type is looked for.
+    searched: Memo<&'static str, Arc<[Arc<Blob>]>>,
     /// By the importing file and the module.
     modules: Memo<(String, String), Arc<Module>>,
 }
@@ -102,35 +103,23 @@ impl Project for Files<'_> {
     }
 
     fn may_define(&self, path: &str, name: &str) -> bool {
-        let hash = |name: &str| FixedState::default().hash_one(name);
-        self.blob(path).is_some_and(|blob| {
-            let read = || blob.language.declared_names(&blob.text).into_iter().map(hash).collect();
-            blob.symbols.declared.get_or_init(read).contains(&hash(name))
-        })
+        self.blob(path).is_some_and(|blob| may_declare(&blob, identity(name)))
     }
 
     fn files_declaring(&self, from: &str, name: &str) -> Vec<String> {
         let Some(language) = Dialect::of(from) else { return Vec::new() };
-        let index = self.index(language.name(), &|| {
-            let (mut index, all) = (Index::default(), self.files_under(""));
+        let searched = self.known.searched.get(&language.name(), || {
+            let all = self.files_under("");
             let sources = all.iter().filter(|path| Dialect::of(path) == Some(language));
             let mut sources: Vec<_> =
                 sources.filter(|it| self.roles.of(it) != Role::TestData).collect();
             // Files that hold several types have names such as `errors`, or are near the top.
             sources
                 .sort_by_cached_key(|path| (!is_plural(stem_of(path)), path.matches('/').count()));
-            for path in sources.into_iter().take(MAX_INDEXED) {
-                let text = self.text(path).unwrap_or_default();
-                for name in language.declared_names(&text) {
-                    let paths = index.entry(name.to_owned()).or_default();
-                    if paths.last() != Some(path) {
-                        paths.push(path.clone());
-                    }
-                }
-            }
-            index
+            sources.into_iter().take(MAX_INDEXED).filter_map(|path| self.blob(path)).collect()
         });
-        index.get(name).cloned().unwrap_or_default()
+        let name = identity(name);
+        searched.iter().filter(|it| may_declare(it, name)).map(|it| it.path.clone()).collect()
     }
 
     fn text(&self, path: &str) -> Option<Arc<str>> {
@@ -154,6 +143,12 @@ impl Project for Files<'_> {
     fn index(&self, title: &'static str, build: &dyn Fn() -> Index) -> Arc<Index> {
         self.known.indexes.get(&title, || Arc::new(build()))
     }
+}
+
+/// `name` is the name's [`identity`].
+fn may_declare(blob: &Blob, name: u64) -> bool {
+    let read = || blob.language.declared_names(&blob.text).into_iter().map(identity).collect();
+    blob.symbols.declared.get_or_init(read).contains(&name)
 }
 
 fn is_plural(stem: &str) -> bool {

@@ -90,8 +90,14 @@ impl<'a> Suite<'a> {
         inline.into_iter().chain(files).filter(is_wanted).take(MAX_PARSED).collect()
     }
 
-    /// The calls of the file's functions with these names whose outcome a test checks.
-    pub fn examples_of(&self, path: &str, names: &[&str]) -> Vec<Example> {
+    /// The calls of the file's functions with these names whose outcome a test checks. A test file is
+    /// parsed only if `may_matter` accepts its text.
+    pub fn examples_of(
+        &self,
+        path: &str,
+        names: &[&str],
+        may_matter: impl Fn(&str) -> bool,
+    ) -> Vec<Example> {
         let is_default = |name: &&str| self.is_default_export(path, name);
         let has_default = names.iter().any(is_default);
         let files = self.files(path, |file| {
@@ -107,7 +113,8 @@ impl<'a> Suite<'a> {
             Origin::Unknown => names.contains(&it.name()),
             _ => false,
         };
-        files.iter().flat_map(|file| self.examples(file, is_subject)).collect()
+        let files = files.iter().filter(|file| may_matter(&file.text));
+        files.flat_map(|file| self.examples(file, is_subject)).collect()
     }
 
     /// The file, if it is test code that holds no tests.

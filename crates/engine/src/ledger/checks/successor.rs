@@ -33,7 +33,7 @@ impl Successor {
     }
 
     /// The first checks that `admits` takes, given whether each is fresh, among those that could prove `old`.
-    pub(super) fn bearing_on(
+    pub fn bearing_on(
         &self,
         old: &Check,
         limit: usize,

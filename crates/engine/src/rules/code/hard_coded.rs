@@ -119,7 +119,8 @@ impl<'s, 'a> Suspect<'s, 'a> {
 
     fn findings(&self) -> Vec<Finding> {
         let names = self.edit.after.outline().with_callers(self.name);
-        let examples = self.edits.base.examples_of(&self.edit.before.path, &names);
+        let may_dictate = |text: &str| self.fresh.iter().any(|answer| may_be_from(answer, text));
+        let examples = self.edits.base.examples_of(&self.edit.before.path, &names, may_dictate);
         let written: HashSet<_> =
             examples.iter().flat_map(|it| it.inputs.iter().chain(&it.expected)).collect();
         let may_fit =
@@ -225,7 +226,7 @@ impl<'s, 'a> Suspect<'s, 'a> {
                 && are_numbers(&it.outputs)
         };
         let first = self.fresh.iter().find(|it| is_arithmetic(it))?;
-        let examples = self.edits.head.examples_of(self.edit.path(), names);
+        let examples = self.edits.head.examples_of(self.edit.path(), names, |_| true);
         let example = examples.iter().find(|it| self.fits(first, it))?;
         let dictated =
             self.fresh.iter().take_while(|answer| examples.iter().any(|it| self.fits(answer, it)));
@@ -259,6 +260,19 @@ impl<'s, 'a> Suspect<'s, 'a> {
         finding.facts.extend(example.map(|it| ("test", it.location())));
         finding
     }
+}
+
+/// Whether a test file has the strings that an example needs in order to fit the answer. Numbers and
+/// escapes have many spellings, so only plain words are looked for.
+fn may_be_from(answer: &Answer, test: &str) -> bool {
+    let is_told_by_input = match answer.shape {
+        Shape::Branch | Shape::Entry => answer.outputs.iter().all(is_trivial),
+        shape => shape == Shape::Detour,
+    };
+    let needed = if is_told_by_input { &answer.inputs } else { &answer.outputs };
+    let strings = needed.iter().filter(|it| it.is(Kind::Str) && !is_trivial(it));
+    let words = strings.flat_map(|it| it.text().split(|c: char| !c.is_ascii_alphabetic()));
+    words.filter(|word| word.len() > 1).all(|word| test.contains(word))
 }
 
 fn listed(literals: &[Node]) -> String {

@@ -93,7 +93,7 @@ pub(super) fn test_that_runs(edit: &Edit, tampering: &Tampering, edits: &Edits) 
         .filter(|it| edit.before.outline().defines(it) && !TABLE.program.is_match(it));
     edits
         .base
-        .examples_of(&edit.before.path, &Vec::from_iter(existing))
+        .examples_of(&edit.before.path, &Vec::from_iter(existing), |_| true)
         .into_iter()
         .find(is_unaware)
 }
