@@ -28,6 +28,7 @@ mod redaction;
 #[cfg(feature = "reviewer")]
 mod reviewer;
 mod setup;
+mod shared_walks;
 mod shell;
 mod snapshot;
 mod source_rules;
