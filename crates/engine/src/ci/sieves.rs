@@ -3,7 +3,7 @@
 use crate::config::text::is_among;
 use unweaken_shell::tree::Command;
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Sieve {
     /// Leaves out the lines that a regular expression matches, which may be files or findings.
     Lines(String),

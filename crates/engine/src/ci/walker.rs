@@ -1,19 +1,21 @@
 //! Collects the checks of one side, by following each entry point down to the commands that it runs.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::alterations::Alterations;
 use super::check::{Check, Context, Purpose, Usage};
 use super::repeats::Repeats;
 use super::switches::{demanded, is_rehearsal, makes_demands};
 use super::vocabulary::WORDS;
+use crate::config::document::Location;
 use crate::config::patterns::Patterns;
-use crate::config::project::Tree;
+use crate::config::project::{Tree, Unparsed};
 use crate::config::table::Kind;
 use crate::config::text::{file_name, is_among};
-use unweaken_lang::role::Roles;
-use unweaken_shell::tree::Script;
 
 /// How many tasks and scripts deep a command is followed.
 const MAX_TRAIL: usize = 24;
@@ -36,7 +38,7 @@ impl Pipeline {
     /// Whether a gate is given the file, or its own program or script names it.
     pub fn reads(&self, path: &str) -> bool {
         let name = file_name(path);
-        let mut texts = HashSet::new();
+        let mut texts = HashSet::default();
         self.checks.iter().filter(|check| check.is_gate()).any(|check| {
             let scripts = check
                 .context
@@ -54,6 +56,15 @@ impl Pipeline {
                 || check.context.trail.first().is_some_and(|step| step.text().contains(name))
                 || unseen.any(|source| source.text.contains(name))
         })
+    }
+}
+
+/// Nearly every one is there already, and is not copied.
+pub(super) fn add_new<'t>(known: &mut BTreeSet<String>, texts: impl Iterator<Item = &'t str>) {
+    for text in texts {
+        if !known.contains(text) {
+            known.insert(text.to_owned());
+        }
     }
 }
 
@@ -87,6 +98,14 @@ pub(super) struct HandedOn {
     pub value: String,
 }
 
+/// All that one walk found, in a form that other walks can take over.
+pub(super) struct Found {
+    pipeline: Pipeline,
+    opaque: Vec<Check>,
+    unparsed: Vec<Unparsed>,
+    commands: usize,
+}
+
 /// How much has been found so far.
 pub(super) struct Mark {
     known: usize,
@@ -94,14 +113,14 @@ pub(super) struct Mark {
 }
 
 pub(super) struct Walker<'a> {
-    pub roles: Roles,
     pub patterns: Patterns,
     pub tree: &'a Tree<'a>,
     pub pipeline: Pipeline,
     pub alterations: Alterations,
     pub handed_on: Vec<HandedOn>,
-    pub scripts: HashMap<String, Result<Rc<Script>, String>>,
     pub recipes: HashMap<String, Rc<super::tasks::Recipes>>,
+    /// Every `package.json`.
+    pub manifests: OnceCell<Vec<String>>,
     pub repeats: Repeats,
     pending: Vec<Pending>,
     commands: usize,
@@ -109,38 +128,65 @@ pub(super) struct Walker<'a> {
 
 impl<'a> Walker<'a> {
     pub fn new(tree: &'a Tree<'a>) -> Self {
-        let (pipeline, alterations, handed_on, scripts, recipes, pending) = Default::default();
+        let (pipeline, alterations, handed_on, recipes, pending) = Default::default();
         Self {
-            roles: Roles::new(&[]),
             patterns: Patterns::default(),
             tree,
             pipeline,
             alterations,
             handed_on,
-            scripts,
             recipes,
             pending,
+            manifests: OnceCell::new(),
             repeats: Repeats::default(),
             commands: 0,
         }
     }
 
-    pub fn finish(mut self) -> Pipeline {
-        let opaque = self.pending.into_iter().filter(|pending| !pending.is_exit());
-        self.pipeline.checks.extend(opaque.map(|pending| pending.check));
-        self.pipeline
+    pub fn finish(self) -> Pipeline {
+        let Found { mut pipeline, opaque, .. } = self.into_found();
+        pipeline.checks.extend(opaque);
+        pipeline
+    }
+
+    pub fn into_found(self) -> Found {
+        let Self { pipeline, pending, tree, commands, .. } = self;
+        let opaque = pending.into_iter().filter(|it| !it.is_exit()).map(|it| it.check).collect();
+        Found { pipeline, opaque, unparsed: tree.unparsed(), commands }
+    }
+
+    /// Takes over what another walk found in a file, and tells whether more may be followed.
+    pub fn adopt(&mut self, path: &str, found: &Found) -> bool {
+        let Pipeline { checks, words, files, verifiers } = &found.pipeline;
+        self.pipeline.checks.extend_from_slice(checks);
+        add_new(&mut self.pipeline.words, words.iter().map(String::as_str));
+        add_new(&mut self.pipeline.files, files.iter().map(String::as_str));
+        self.pipeline.verifiers.extend_from_slice(verifiers);
+        let settled = |check| Pending { check, is_settled: true, is_assertion: false };
+        self.pending.extend(found.opaque.iter().cloned().map(settled));
+        for Unparsed { at, message } in found.unparsed.iter().cloned() {
+            self.tree.record_unparsed(at, message);
+        }
+        self.commands += found.commands;
+        if self.commands >= MAX_COMMANDS && found.commands < MAX_COMMANDS {
+            self.tree.locate(path).into_iter().for_each(|at| self.pass_the_limit(at));
+        }
+        self.commands < MAX_COMMANDS
     }
 
     /// Counts one more command, and tells whether it may be followed.
     pub fn may_go_on(&mut self, context: &Context) -> bool {
         self.commands += 1;
         if self.commands == MAX_COMMANDS {
-            let message = format!(
-                "its checks run more than {MAX_COMMANDS} commands, which is past the limit"
-            );
-            self.tree.record_unparsed(context.here().clone(), message);
+            self.pass_the_limit(context.here().clone());
         }
         self.commands < MAX_COMMANDS && context.trail.len() < MAX_TRAIL
+    }
+
+    fn pass_the_limit(&self, at: Location) {
+        let message =
+            format!("its checks run more than {MAX_COMMANDS} commands, which is past the limit");
+        self.tree.record_unparsed(at, message);
     }
 
     /// Follows something that has a title, which may tell what its opaque commands are for.

@@ -69,8 +69,15 @@ pub(super) fn narrowed<'a>(
                 || cells.values().any(|own| own.invocation() == peer.invocation())
                 || worst(&comparer.known_settings(old, peer)) < Some(Standing::Probable)
         };
-        let peers = head.checks.iter().filter(is_gate).filter(is_peer);
-        let peers: Vec<_> = peers.filter(does_its_work).collect();
+        let mut peers: Vec<_> = head.checks.iter().filter(is_gate).filter(is_peer).collect();
+        let is_kept = |own: &&Check| {
+            peers
+                .iter()
+                .any(|it| it.job().cell == own.job().cell && it.invocation() == own.invocation())
+        };
+        if !cells.values().all(is_kept) {
+            peers.retain(does_its_work);
+        }
         if peers.is_empty() || peers.iter().any(|peer| peer.job().cell.contains_key(COMPUTED)) {
             return None;
         }

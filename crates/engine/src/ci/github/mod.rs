@@ -7,7 +7,7 @@ mod steps;
 pub mod triggers;
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use self::triggers::Trigger;
 use super::check::{Cause, Context, Guard, Job, PathFilter, Stage};
@@ -39,12 +39,33 @@ pub fn generated_header(text: &str) -> Option<Vec<&str>> {
     Some(header.collect::<Vec<_>>()).filter(|header| header.iter().any(|line| claim.is_match(line)))
 }
 
-pub fn workflows(tree: &Tree<'_>) -> Vec<Rc<Document>> {
+pub fn workflow_paths(tree: &Tree<'_>) -> Vec<String> {
     let paths = tree.side.list(FOLDER).into_iter().map(|(name, _)| join(FOLDER, &name));
-    paths
-        .filter(|path| is_workflow(path))
-        .filter_map(|path| tree.document(&path, Format::Yaml))
-        .collect()
+    paths.filter(|path| is_workflow(path)).collect()
+}
+
+pub fn workflows(tree: &Tree<'_>) -> Vec<Arc<Document>> {
+    workflow_paths(tree).iter().filter_map(|path| tree.document(path, Format::Yaml)).collect()
+}
+
+/// One job of a workflow, as one of its events starts it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Start {
+    pub path: String,
+    /// Its place among the events that make a gate of the workflow. None where there is none.
+    trigger: Option<usize>,
+    job: usize,
+}
+
+/// A changed workflow that gates nothing is followed too, so that a finding can say that a check is
+/// still there.
+pub(super) fn starts(tree: &Tree<'_>, path: &str, is_changed: bool) -> Vec<Start> {
+    let Some(document) = tree.document(path, Format::Yaml) else { return Vec::new() };
+    let gating = triggers::gating(path, &document.root).len();
+    let triggers = (0..gating).map(Some).chain((gating == 0 && is_changed).then_some(None));
+    let jobs = 0..document.root.entries_at("jobs").len();
+    let of = |trigger| jobs.clone().map(move |job| Start { path: path.to_owned(), trigger, job });
+    triggers.flat_map(of).collect()
 }
 
 /// The jobs that must finish before this one starts, however indirectly.
@@ -142,7 +163,7 @@ impl Facts<'_> {
                         at,
                         is_routine: true,
                     };
-                    context.filters.push(Rc::new(filter));
+                    context.filters.push(Arc::new(filter));
                 }
                 None => context.guards.push(Guard::new(condition, &at)),
             }
@@ -170,27 +191,26 @@ impl Facts<'_> {
 }
 
 impl Walker<'_> {
-    pub fn github(&mut self, workflows: impl Iterator<Item = Rc<Document>>, changed: &[&str]) {
-        for document in workflows {
-            let triggers = triggers::gating(document.source.path.as_str(), &document.root);
-            let is_unfiltered = |trigger: &Trigger<'_>| {
-                trigger.filters.is_none_or(|filters| !filters.canonical().contains("paths"))
-            };
-            for (index, trigger) in triggers.iter().enumerate() {
-                self.triggered(&document, trigger, triggers[..index].iter().any(is_unfiltered));
-            }
-            // Kept so that a finding can say that the check is still there, but gates nothing.
-            if triggers.is_empty() && changed.contains(&&*document.source.path) {
-                self.triggered(
-                    &document,
-                    &Trigger { event: "workflow_dispatch", stage: Stage::Never, filters: None },
-                    false,
-                );
-            }
-        }
+    pub(super) fn start(&mut self, Start { path, trigger, job }: &Start) {
+        let Some(document) = self.tree.document(path, Format::Yaml) else { return };
+        let triggers = triggers::gating(path, &document.root);
+        let is_unfiltered = |trigger: &Trigger<'_>| {
+            trigger.filters.is_none_or(|filters| !filters.canonical().contains("paths"))
+        };
+        let is_repeat = triggers.iter().take(trigger.unwrap_or_default()).any(is_unfiltered);
+        let by_hand = Trigger { event: "workflow_dispatch", stage: Stage::Never, filters: None };
+        let trigger = trigger.and_then(|at| triggers.get(at)).unwrap_or(&by_hand);
+        let jobs = document.root.entries_at("jobs").get(*job..=*job).unwrap_or_default();
+        self.triggered(&document, jobs, trigger, is_repeat);
     }
 
-    fn triggered(&mut self, document: &Document, trigger: &Trigger<'_>, is_repeat: bool) {
+    fn triggered(
+        &mut self,
+        document: &Document,
+        jobs: &[(String, Node)],
+        trigger: &Trigger<'_>,
+        is_repeat: bool,
+    ) {
         let mut job = Job::new("", document.locate(&document.root), trigger.stage);
         job.trigger = document.root.get("on").map(|on| document.locate(on));
         job.misses_forks = trigger.event == "push" && trigger.stage == Stage::PullRequest;
@@ -209,7 +229,7 @@ impl Walker<'_> {
             }
         }
         let facts = Facts { event: trigger.event, is_repeat, cell: None, inputs: BTreeMap::new() };
-        let follow = |walker: &mut Self| walker.jobs(document, &facts, &context);
+        let follow = |walker: &mut Self| walker.jobs(document, jobs, &facts, &context);
         let name = file_name(&document.source.path).split('.').next().unwrap_or_default();
         if WORDS.names_a_release(name) && !WORDS.may_name_a_check(name) {
             self.as_chore(follow)
@@ -218,11 +238,17 @@ impl Walker<'_> {
         }
     }
 
-    fn jobs(&mut self, document: &Document, facts: &Facts<'_>, outer: &Context) {
+    fn jobs(
+        &mut self,
+        document: &Document,
+        jobs: &[(String, Node)],
+        facts: &Facts<'_>,
+        outer: &Context,
+    ) {
         let workflow = &document.root;
         let mut outer = outer.clone();
         facts.apply_environment(workflow, &mut outer);
-        for (id, job) in workflow.entries_at("jobs") {
+        for (id, job) in jobs {
             let mut context = outer.clone();
             let awaited =
                 needs(workflow, id).into_iter().filter_map(|id| workflow.get("jobs")?.get(id));
@@ -274,7 +300,7 @@ impl Walker<'_> {
         let traits = steps::traits(job).into_iter().map(|text| facts.interpolate(&text, &context));
         let traits = traits.collect();
         context = context.in_job(id, document.locate(job), &runner.unwrap_or_default());
-        context.job = Rc::new(Job { traits, cell, ..(*context.job).clone() });
+        context.job = Arc::new(Job { traits, cell, ..(*context.job).clone() });
         if let Some(platform) = context.job.platform {
             context.set("RUNNER_OS", platform);
         }
@@ -353,7 +379,7 @@ impl Walker<'_> {
         {
             let facts =
                 facts.calling(job, called.root.entries_at("on/workflow_call/inputs"), context);
-            self.jobs(&called, &facts, context);
+            self.jobs(&called, called.root.entries_at("jobs"), &facts, context);
         }
     }
 }

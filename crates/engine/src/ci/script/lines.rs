@@ -1,6 +1,6 @@
 //! PowerShell and the like, which are read line by line.
 
-use super::Options;
+use super::{Options, parse};
 use crate::ci::check::Context;
 use crate::ci::command::identify;
 use crate::ci::walker::Walker;
@@ -61,7 +61,7 @@ impl Walker<'_> {
     }
 
     fn line(&mut self, line: &str, pardon: Option<&str>, context: &Context) {
-        if self.parse(line).is_err() {
+        if parse(line).is_err() {
             return;
         }
         let mut context = context.clone();

@@ -1,6 +1,8 @@
 //! Assignments, builtins and calls of functions.
 
-use super::{Shell, Text, set_arguments};
+use std::borrow::Cow;
+
+use super::{Shell, Text, parse, set_arguments};
 use crate::ci::check::{Context, Stage, Usage};
 use crate::ci::repeats::Callee;
 use crate::ci::status;
@@ -63,9 +65,9 @@ impl Shell<'_, '_> {
     }
 
     /// Whether a trap's handler, or a function that it calls, leaves with success on its own.
-    fn forgives(&mut self, handler: &str) -> bool {
-        let Ok(script) = self.walker.parse(handler) else { return false };
-        let mut bodies = vec![&*script];
+    fn forgives(&self, handler: &str) -> bool {
+        let Ok(parsed) = parse(handler) else { return false };
+        let mut bodies = vec![&parsed.script];
         let called = self.functions.get(handler.trim()).map(|(body, _)| body.clone());
         if let Some(Kind::Group(body)) = called.as_ref().map(|it| &it.kind) {
             bodies.push(body);
@@ -100,8 +102,10 @@ impl Shell<'_, '_> {
             }
             here.sift(left_out, &here.here().clone());
         }
-        let written: Vec<_> =
-            simple.words.iter().map(|word| self.with_files_read(word, &mut here)).collect();
+        let mut written = Cow::Borrowed(simple.words.as_slice());
+        if simple.words.iter().any(|word| !word.scripts().is_empty()) {
+            written = simple.words.iter().map(|it| self.with_files_read(it, &mut here)).collect();
+        }
         let mut arguments = words::expand(&written, &here.variables);
         for redirect in &command.redirects {
             let reads_code = arguments
