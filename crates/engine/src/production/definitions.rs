@@ -76,7 +76,18 @@ fn as_text(text: &str, path: &str) -> Definition {
     let is_content = |line: &&str| {
         !line.is_empty() && (is_prose || !COMMENT_STARTS.iter().any(|it| line.starts_with(it)))
     };
-    let lines = text.lines().map(str::trim).filter(is_content).take(MAX_LINES);
+    // Elixir documents its code in strings.
+    let mut is_in_manual = false;
+    let is_outside_manual = |line: &&str| {
+        let was_inside = is_in_manual;
+        is_in_manual = match was_inside {
+            true => *line != "\"\"\"",
+            false => line.starts_with('@') && line.contains("doc ") && line.ends_with("\"\"\""),
+        };
+        !was_inside && !is_in_manual
+    };
+    let lines =
+        text.lines().map(str::trim).filter(is_outside_manual).filter(is_content).take(MAX_LINES);
     Definition {
         owner: stem_of(path).to_owned(),
         after: vec![Node::list(lines.map(|line| Node::leaf(Kind::Str, line)).collect())],

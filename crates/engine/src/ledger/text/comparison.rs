@@ -1,11 +1,19 @@
 //! What one test of the base has lost.
 
+use std::cell::LazyCell;
+
 use foldhash::{HashMap, HashSet};
 
 use super::Loss;
+use super::claims::{Claim, Claims};
+use super::edits::{
+    differs_in_variables, drops_alternatives, gains_argument, has_same_shape, outside_calls,
+    reworded,
+};
 use super::evidence::Evidence;
 use super::language::Language;
 use super::outline::{Check, Test};
+use super::shape::is_constant;
 use super::statements::{Statement, Token};
 use crate::inventory::model::Cause;
 use crate::ledger::{Justification, Lost, Weakening};
@@ -19,7 +27,7 @@ const MAX_CANDIDATES: usize = 200;
 pub struct Comparison<'c> {
     pub old: &'c Test<'c>,
     pub new: Option<&'c Test<'c>>,
-    pub language: &'c Language,
+    pub language: &'static Language,
     pub everywhere: &'c Checks<'c>,
     /// It is worked out on first use.
     pub evidence: &'c dyn Fn() -> &'c Evidence<'c>,
@@ -42,15 +50,24 @@ impl<'c> Comparison<'c> {
         losses.extend(
             kept.iter().find_map(|(old, now)| self.hindrance(&old.guards, &now.guards, new)),
         );
-        for check in lost.into_iter().filter(|it| !self.is_made_elsewhere(it)) {
+        let claims = LazyCell::new(|| [self.old, new].map(|it| Claims::of(it, self.language)));
+        let fresh = gained.clone();
+        let is_kept = |check: &&Check<'c>| {
+            self.is_made_elsewhere(check) || self.is_implied(check, new, &fresh, &claims)
+        };
+        for check in lost.into_iter().filter(|it| !is_kept(it)) {
             let old = &check.statement;
             losses.push(match take_closest(old, &mut gained, |it| &it.statement) {
                 Some(now) => match self.hindrance(&check.guards, &now.guards, new) {
                     Some(loss) => loss,
                     None if drops_alternatives(old, &now.statement) => continue,
-                    None => self.changed_check(old, &now.statement, new),
+                    None => self.changed_check(old, &now.statement, new, &claims),
                 },
-                None => self.loss(Lost::Check, old, None, self.evidence().gone([old].into_iter())),
+                None => {
+                    // A rewrite can bring out a name, such as the type in `throwsStateError`.
+                    let claimed = claims[0].made_by(old).iter().flat_map(|it| &it.written);
+                    self.loss(Lost::Check, old, None, self.gone(&[old], claimed))
+                }
             });
         }
         let (_, lost, mut gained) = matched(&self.old.steps, &new.steps, |it| it, rename);
@@ -71,9 +88,49 @@ impl<'c> Comparison<'c> {
             false => old.checks.iter().all(|it| self.is_made_elsewhere(it)),
         };
         let heading = old.statements().next().filter(|_| old.title.is_empty());
-        let gone = || self.evidence().gone(old.statements());
+        let gone = || {
+            self.gone(&Vec::from_iter(old.statements()), old.statements().flat_map(|it| &it.tokens))
+        };
         let loss = || self.loss(Lost::Test, heading.unwrap_or(&old.heading), None, gone());
         Vec::from_iter((!is_kept).then(loss))
+    }
+
+    fn gone<'s>(
+        &self,
+        statements: &[&Statement<'c>],
+        tokens: impl Iterator<Item = &'s Token<'s>>,
+    ) -> Option<Justification> {
+        let evidence = self.evidence();
+        evidence
+            .gone(statements.iter().copied())
+            .or_else(|| evidence.shrunk(tokens, self.old, self.new))
+    }
+
+    /// Whether each claim of a lost check is made in other words by a `fresh` one, or follows from any.
+    fn is_implied(
+        &self,
+        check: &Check<'c>,
+        new: &Test<'c>,
+        fresh: &[&Check<'c>],
+        [before, after]: &[Claims<'c>; 2],
+    ) -> bool {
+        let runs = |other: &&Check<'c>| first_new(&check.guards, &other.guards).is_none();
+        // A step can match a pattern. Nothing records the conditions around one, so there must be none.
+        let steps = new.steps.iter().filter(|_| !new.has_conditions).take(MAX_CANDIDATES);
+        let steps = steps.filter(|it| {
+            self.old.steps.iter().take(MAX_CANDIDATES).all(|old| old.tokens != it.tokens)
+        });
+        let fresh = fresh.iter().copied().filter(runs).map(|it| &it.statement).chain(steps);
+        let fresh: Vec<&Claim> = fresh.flat_map(|it| after.made_by(it)).collect();
+        let is_made = |claim: &Claim<'c>| {
+            let others = new.checks.iter().take(MAX_CANDIDATES).filter(runs);
+            fresh.iter().any(|it| it.is_same(claim))
+                || others
+                    .flat_map(|it| after.made_by(&it.statement))
+                    .any(|it| it.implies(claim, self.language))
+        };
+        let claims = before.made_by(&check.statement);
+        !claims.is_empty() && claims.iter().all(is_made)
     }
 
     /// Whether another test makes the check after the same steps, or a helper of this one does, as surely.
@@ -85,9 +142,42 @@ impl<'c> Comparison<'c> {
             let mut own = self.old.steps[..check.steps].iter();
             self.new.is_none_or(|new| !std::ptr::eq(new, *test))
                 && (own.all(|it| steps.any(|step| step.tokens == it.tokens))
+                    && self.has_sources(check, test)
                     || self.now_calls(test))
                 && first_new(&self.old.markers, &test.markers).is_none()
                 && first_new(&check.guards, &other.guards).is_none()
+        })
+    }
+
+    /// Whether `other` has the earlier checks that bind a name which this one reads, as `assert {:ok, bill} = pay()` does.
+    fn has_sources(&self, check: &Check<'c>, other: &Test<'c>) -> bool {
+        let is_source = |earlier: &&Statement<'c>| {
+            let assigns = |it: &[Token]| {
+                it[1] == Token::Sign('=')
+                    && !it
+                        .iter()
+                        .step_by(2)
+                        .any(|it| matches!(it, Token::Sign('=' | '>' | '<' | '!' | '~')))
+            };
+            let pattern = earlier
+                .tokens
+                .windows(3)
+                .rposition(assigns)
+                .map_or(&[][..], |at| &earlier.tokens[..=at]);
+            pattern.windows(2).any(|it| {
+                it[0] != Token::Sign(':')
+                    && matches!(it[1], Token::Word(_))
+                    && check.statement.tokens.contains(&it[1])
+            })
+        };
+        let earlier = self
+            .old
+            .checks
+            .iter()
+            .map(|it| &it.statement)
+            .take_while(|it| it.span.start < check.statement.span.start);
+        earlier.take(MAX_CANDIDATES).filter(is_source).all(|it| {
+            other.checks.iter().take(MAX_CANDIDATES).any(|own| own.statement.tokens == it.tokens)
         })
     }
 
@@ -102,8 +192,10 @@ impl<'c> Comparison<'c> {
     fn hindrance(&self, old: &[Statement], new: &[Statement], test: &Test) -> Option<Loss> {
         let added = first_new(old, new)?;
         let former = first_new(new, old).filter(|it| has_same_shape(it, added));
-        if self.old.checks.is_empty() && self.old.steps.is_empty()
-            || former.is_some_and(|it| self.evidence().traced(it, added).is_some())
+        if self.old.checks.is_empty() && self.old.steps.is_empty() && self.old.markers.is_empty()
+            || former.is_some_and(|it| {
+                self.only_sets_wait(it, added) || self.evidence().traced(it, added).is_some()
+            })
         {
             return None;
         }
@@ -111,25 +203,102 @@ impl<'c> Comparison<'c> {
         Some(self.loss(Lost::Run(Cause::Skip), before, Some((test, added)), None))
     }
 
-    fn changed_check(&self, old: &Statement, new: &Statement, test: &Test) -> Loss {
+    /// Whether each subject whose claim differs, or what it is a part of, is now compared with a value that is written out.
+    fn pins_other_values(&self, old: &[Claim<'c>], new: &[Claim<'c>]) -> bool {
+        let is_pinned = |claim: &Claim<'c>| {
+            let subject = self.language.sides(&claim.written).map_or(&[][..], |it| it.0);
+            let mut sides = new.iter().filter_map(|it| self.language.sides(&it.written));
+            new.iter().any(|it| it.is_same(claim))
+                || sides.any(|(own, value)| subject.starts_with(own) && is_constant(value))
+        };
+        !old.is_empty() && old.iter().all(is_pinned)
+    }
+
+    /// The subjects of two comparisons with one value, where they differ only in their arguments.
+    fn subjects_for_one_value<'s>(
+        &self,
+        old: &'s Statement<'c>,
+        new: &'s Statement<'c>,
+    ) -> Option<(&'s [Token<'c>], &'s [Token<'c>])> {
+        let ((was, value), (is, other)) =
+            self.language.sides(&old.tokens).zip(self.language.sides(&new.tokens))?;
+        (value == other && outside_calls(was).eq(outside_calls(is))).then_some((was, is))
+    }
+
+    /// Whether a text that the test hands to its subject was reworded just as the expected one was.
+    fn echoes_input(&self, old: &Statement, new: &Statement, test: &Test) -> bool {
+        let edit = reworded(old, new);
+        let steps = self.old.steps.iter().zip(&test.steps).filter(|_| edit.is_some());
+        steps.into_iter().any(|(was, is)| reworded(was, is) == edit && !self.is_expected(was, old))
+    }
+
+    fn is_echoed(&self, step: &Statement, new: Option<&Statement>, test: &Test) -> bool {
+        let edit = new.and_then(|new| reworded(step, new));
+        let mut checks = self.old.checks.iter().zip(&test.checks).filter(|_| edit.is_some());
+        checks.any(|(was, is)| {
+            reworded(&was.statement, &is.statement) == edit
+                && !self.is_expected(step, &was.statement)
+        })
+    }
+
+    /// Whether a step only names a value that the check goes on to use.
+    fn is_expected(&self, step: &Statement, check: &Statement) -> bool {
+        matches!(&step.tokens[..], [name, Token::Sign('='), value @ ..] if is_constant(value) && check.tokens.contains(name))
+    }
+
+    fn changed_check(
+        &self,
+        old: &Statement<'c>,
+        new: &Statement<'c>,
+        test: &Test<'c>,
+        [before, after]: &[Claims<'c>; 2],
+    ) -> Loss {
+        let subjects = self.subjects_for_one_value(old, new);
+        let is_pinned =
+            subjects.is_some() || self.pins_other_values(before.made_by(old), after.made_by(new));
         let is_matcher = |token: &&Token| {
             matches!(token, Token::Word(word) if self.language.checks.fits(word) || self.language.matchers.fits(word))
                 || matches!(token, Token::Sign('<' | '>' | '=' | '!' | '|' | '*' | '~' | '-'))
         };
-        let has_same_relation = has_same_shape(old, new)
+        let is_word = |token: &&Token| is_matcher(token) && !matches!(token, Token::Sign(_));
+        let compares_alike = self
+            .language
+            .equalities
+            .first()
+            .is_some_and(|it| it.fit(&old.tokens).and(it.fit(&new.tokens)).is_some())
+            && self.language.sides(&old.tokens).map(|it| it.0)
+                == self.language.sides(&new.tokens).map(|it| it.0)
+            && old.tokens.iter().filter(is_word).eq(new.tokens.iter().filter(is_word));
+        let has_same_relation = is_pinned
+            || compares_alike
+            || has_same_shape(old, new)
             || old.tokens.iter().filter(is_matcher).eq(new.tokens.iter().filter(is_matcher));
         let (lost, justification) = match has_same_relation {
-            true if self.only_waits_otherwise(old, new) => {
+            true if subjects.is_some_and(|(was, is)| gains_argument(was, is))
+                || self.only_waits_otherwise(old, new)
+                || self.echoes_input(old, new, test) =>
+            {
                 (Lost::SetUp, Some(Justification::Upkeep))
             }
             true => {
-                let borne_out = || self.evidence().borne_out(old, new, test);
+                let borne_out = || self.evidence().borne_out(old, new, test, is_pinned);
                 (Lost::Expectation, self.evidence().traced(old, new).or_else(borne_out))
             }
             false => (Lost::Strength(Weakening::Relation), None),
         };
         let justification = justification.or_else(|| self.evidence().gone([old].into_iter()));
         self.loss(lost, old, Some((test, new)), justification)
+    }
+
+    /// Whether two markers of one shape differ only in the number that an option for waiting is given.
+    fn only_sets_wait(&self, old: &Statement, new: &Statement) -> bool {
+        let is_wait = |option: &[Token]| {
+            option[1] == Token::Sign(':') && self.language.waits.fits(option[0].text())
+        };
+        old.tokens
+            .windows(3)
+            .zip(new.tokens.windows(3))
+            .all(|(was, is)| was[2] == is[2] || is_wait(was))
     }
 
     /// Whether a check that waits differs only in the number at its end, which is how long it does.
@@ -147,7 +316,8 @@ impl<'c> Comparison<'c> {
     fn changed_step(&self, old: &Statement, new: Option<&Statement>, test: &Test) -> Loss {
         let is_other_input = new.is_some_and(|it| has_same_shape(old, it))
             && !self.language.waits.fits(&old.code())
-            && !differs_in_variables(old, new);
+            && !differs_in_variables(old, new)
+            && !self.is_echoed(old, new, test);
         let traced = new.and_then(|new| self.evidence().traced(old, new));
         let (lost, justification) = match is_other_input && self.evidence().is_empty() {
             true => (Lost::Input, None),
@@ -175,35 +345,6 @@ impl<'c> Comparison<'c> {
 
 fn first_new<'s, 't>(old: &[Statement<'t>], new: &'s [Statement<'t>]) -> Option<&'s Statement<'t>> {
     new.iter().find(|it| old.iter().all(|known| known.tokens != it.tokens))
-}
-
-/// Whether each text that differs is made from a variable, and so may spell what it did.
-fn differs_in_variables(old: &Statement, new: Option<&Statement>) -> bool {
-    let mut pairs = old.tokens.iter().zip(new.into_iter().flat_map(|it| &it.tokens));
-    pairs.all(|(a, b)| a == b || a.text().contains('$') && b.text().contains('$'))
-}
-
-/// Whether `new` is `old` with fewer of its ways to pass.
-fn drops_alternatives(old: &Statement, new: &Statement) -> bool {
-    fn alternatives<'s, 't>(statement: &'s Statement<'t>) -> Vec<&'s [Token<'t>]> {
-        let mut parts = Vec::new();
-        let mut rest = statement.tokens.as_slice();
-        while let Some(at) = rest.windows(2).position(|it| it == [Token::Sign('|'); 2]) {
-            parts.push(&rest[..at]);
-            rest = &rest[at + 2..];
-        }
-        parts.push(rest);
-        parts
-    }
-    let allowed = alternatives(old);
-    !old.tokens.contains(&Token::Sign('!'))
-        && alternatives(new).iter().all(|it| allowed.contains(it))
-}
-
-/// Whether two statements differ in their literals alone.
-fn has_same_shape(old: &Statement, new: &Statement) -> bool {
-    let is_alike = |(a, b): (&Token, &Token)| a == b || a.is_literal() && b.is_literal();
-    old.tokens.len() == new.tokens.len() && old.tokens.iter().zip(&new.tokens).all(is_alike)
 }
 
 type Matched<'m, T> = (Vec<(&'m T, &'m T)>, Vec<&'m T>, Vec<&'m T>);

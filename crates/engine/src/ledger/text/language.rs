@@ -6,6 +6,8 @@ use foldhash::HashMap;
 use regex::Regex;
 use serde::Deserialize;
 
+use super::shape::{Shape, held_by};
+use super::statements::Token;
 use crate::production::NAMES;
 use unweaken_lang::Dialect;
 use unweaken_lang::imports::paths::{ancestors, folder_of, joined};
@@ -63,12 +65,18 @@ pub struct Language {
     pub continues: Pattern,
     pub matchers: Pattern,
     pub waits: Pattern,
-    /// The word that opens a closure with no bracket, and the word that closes it.
-    pub closure: Option<(String, String)>,
+    /// The words that open a closure and a block, and the word that closes either. Braces then hold values.
+    pub closure: Option<(String, String, String)>,
+    pub stubs: Vec<String>,
     pub noise: Vec<String>,
     pub synonyms: HashMap<String, String>,
     pub wrappers: Vec<String>,
     pub remarks: Vec<String>,
+    /// A shape, then the shapes that together say the same.
+    pub rewrites: Vec<Vec<Shape>>,
+    /// A shape, and one that follows from it.
+    pub implications: Vec<(Shape, Shape)>,
+    pub equalities: Vec<Shape>,
 }
 
 #[derive(Deserialize)]
@@ -80,6 +88,15 @@ static TABLE: LazyLock<Table> =
     LazyLock::new(|| unweaken_tables::parse(unweaken_tables::TEXT_TESTS));
 
 impl Language {
+    /// The subject and the expected value of a comparison.
+    pub fn sides<'f, 't>(
+        &self,
+        tokens: &'f [Token<'t>],
+    ) -> Option<(&'f [Token<'t>], &'f [Token<'t>])> {
+        let filling = self.equalities.iter().find_map(|it| it.fit(tokens))?;
+        held_by(&filling, "subject").zip(held_by(&filling, "value"))
+    }
+
     /// The language of a file that may hold tests, and that no front end reads.
     pub fn of(path: &str, side: &Side, roles: &Roles) -> Option<&'static Self> {
         let role = roles.of(path);

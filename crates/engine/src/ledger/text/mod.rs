@@ -1,10 +1,13 @@
 //! The ledger for tests in a language that has no front end, which are compared by their tokens.
 
+mod claims;
 mod comparison;
+mod edits;
 mod evidence;
 mod language;
 mod outline;
 mod pairing;
+mod shape;
 mod spelling;
 mod statements;
 
@@ -55,7 +58,7 @@ pub fn losses(ledger: &Ledger) -> Vec<Loss> {
         }
         tests.into_iter().map(|test| (test, file.language))
     });
-    let (old, languages): (Vec<Test>, Vec<&Language>) = with_language.unzip();
+    let (old, languages): (Vec<Test>, Vec<&'static Language>) = with_language.unzip();
     let new: Vec<Test> = new_files.iter().flat_map(File::tests).collect();
     let mut everywhere = Checks::default();
     for test in &new {

@@ -22,6 +22,8 @@ pub struct Test<'t> {
     pub markers: Vec<Statement<'t>>,
     /// The words of the statements that it is sure to reach.
     pub calls: HashSet<&'t str>,
+    /// Whether any of its statements may not be reached.
+    pub has_conditions: bool,
     parent: Option<usize>,
     exits: Vec<Statement<'t>>,
 }
@@ -128,9 +130,11 @@ impl<'t> Outline<'t> {
             _ if language.exits.fits(&code) => {
                 let exit = self.with_conditions(statement);
                 self.tests[owner].exits.push(exit);
+                self.tests[owner].has_conditions = true;
             }
             _ => {
                 let guard = language.guards.fits(&code).then(|| statement.clone());
+                self.tests[owner].has_conditions |= guard.is_some();
                 if self.guards().next().is_none() && self.tests[owner].exits.is_empty() {
                     let words = statement.tokens.iter().filter(|it| matches!(it, Token::Word(_)));
                     self.tests[owner].calls.extend(words.map(|it| it.text()));

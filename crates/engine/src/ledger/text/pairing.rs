@@ -35,6 +35,8 @@ pub fn successors(old: &[Test], new: &[Test]) -> Vec<Option<usize>> {
         let (shares, size) = (shares(test), test.statements().count());
         let named = namesakes.get(test.title.as_str()).into_iter().flatten().copied();
         let alike = shares.iter().filter(|(_, share)| **share * 3 >= size).map(|it| *it.0);
+        // A group is not continued by a test that took over its title.
+        let named = named.filter(|it| size > 0 || new[*it].checks.is_empty());
         for other in named.chain(alike) {
             let is_namesake = new[other].title == test.title;
             let is_at_home = is_namesake && new[other].path == test.path;
@@ -48,5 +50,26 @@ pub fn successors(old: &[Test], new: &[Test]) -> Vec<Option<usize>> {
             (successors[index], is_taken[other]) = (Some(other), true);
         }
     }
+    pair_in_place(old, new, &mut successors, &is_taken);
     successors
+}
+
+/// A test that is left, between two that are paired, was written over by the only one between their successors.
+fn pair_in_place(old: &[Test], new: &[Test], successors: &mut [Option<usize>], is_taken: &[bool]) {
+    for at in 1..old.len() {
+        let Some(next) = successors[at - 1].map(|it| it + 1).filter(|_| successors[at].is_none())
+        else {
+            continue;
+        };
+        let is_last = |tests: &[Test], at: usize| {
+            tests.get(at + 1).is_none_or(|it| it.path != tests[at].path)
+        };
+        if is_taken.get(next) == Some(&false)
+            && new[next].path == old[at].path
+            && (successors.get(at + 1) == Some(&Some(next + 1))
+                || is_last(old, at) && is_last(new, next))
+        {
+            successors[at] = Some(next);
+        }
+    }
 }

@@ -5,6 +5,9 @@ use std::ops::Range;
 use super::language::{Ending, Language};
 use super::spelling;
 
+/// The tokens up to a test's title.
+const MAX_HEADING: usize = 32;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Token<'t> {
     Word(&'t str),
@@ -58,8 +61,12 @@ pub fn statements<'t>(text: &'t str, language: &'static Language) -> Vec<Stateme
         let (token, length) = next(&text[..at], &text[at..], language);
         match token {
             Some(token) => {
-                splitter.note_closure(token, language);
-                splitter.push(token, at..at + length, &mut indentation);
+                let is_label = text[at + length..].starts_with(':');
+                if !is_label {
+                    splitter.note_closure(token, language);
+                }
+                splitter.push(token, at..at + length, &mut indentation, language);
+                splitter.note_heading(language);
             }
             None if first == '\n' => {
                 splitter.end_line(&text[at + 1..], language);
@@ -84,28 +91,58 @@ struct Splitter<'t> {
     current: Statement<'t>,
     /// For each open bracket, whether it holds statements.
     open: Vec<bool>,
-    /// For each open closure, how many brackets were open around it.
-    closures: Vec<usize>,
+    /// For each open closure or block, how many brackets were open around it, if its lines are statements.
+    closures: Vec<Option<usize>>,
+    /// For each open call that declares a test, how many brackets are open inside it.
+    headings: Vec<usize>,
 }
 
 impl<'t> Splitter<'t> {
     /// The lines of a closure are statements, unless a check is about what it gives.
     fn note_closure(&mut self, token: Token, language: &Language) {
-        let (Some((opening, closing)), Token::Word(word)) = (&language.closure, token) else {
+        let (Some((opening, block, closing)), Token::Word(word)) = (&language.closure, token)
+        else {
             return;
         };
         let first = self.current.tokens.first().map_or("", |it| it.text());
-        if word == opening && self.open.last() == Some(&false) && !language.checks.fits(first) {
-            self.closures.push(self.open.len());
+        let is_checked =
+            || language.checks.fits(first) && !language.stubs.iter().any(|it| it == first);
+        if word == opening && self.open.last() == Some(&false) && !is_checked() {
+            self.closures.push(Some(self.open.len()));
             self.open.push(true);
+        } else if word == opening || word == block {
+            self.closures.push(None);
         } else if word == closing
-            && self.closures.pop_if(|around| *around + 1 == self.open.len()).is_some()
+            && let Some(around) = self.closures.pop().flatten()
         {
-            self.open.pop();
+            self.open.truncate(around);
         }
     }
 
-    fn push(&mut self, token: Token<'t>, span: Range<usize>, indentation: &mut usize) {
+    /// The named arguments of a test's own call are statements, as the `expect:` of `blocTest` is.
+    fn note_heading(&mut self, language: &Language) {
+        self.headings.pop_if(|inside| *inside > self.open.len());
+        let tokens = &self.current.tokens;
+        if tokens.len() <= MAX_HEADING
+            && matches!(tokens[..], [.., Token::Sign('('), Token::Text(_)])
+            && self.headings.last() != Some(&self.open.len())
+            && language.tests.fits(&self.current.code())
+        {
+            self.headings.push(self.open.len());
+        }
+    }
+
+    fn is_in_heading(&self) -> bool {
+        self.headings.last() == Some(&self.open.len())
+    }
+
+    fn push(
+        &mut self,
+        token: Token<'t>,
+        span: Range<usize>,
+        indentation: &mut usize,
+        language: &Language,
+    ) {
         let is_among_statements = self.open.last().is_none_or(|is_block| *is_block);
         let previous = self.current.tokens.last().copied();
         match token {
@@ -113,6 +150,7 @@ impl<'t> Splitter<'t> {
             Token::Sign('{') => {
                 let is_value =
                     matches!(previous, Some(Token::Sign('(' | ',' | '[' | ':' | '%' | '$' | '{')))
+                        || language.closure.is_some()
                         || previous == Some(Token::Word("assert"))
                         || !is_among_statements
                             && matches!(
@@ -128,7 +166,9 @@ impl<'t> Splitter<'t> {
             Token::Sign('(' | '[') => self.open.push(false),
             Token::Sign(')' | ']' | '}') => {
                 self.current.tokens.pop_if(|last| *last == Token::Sign(','));
-                if self.open.pop() == Some(true) {
+                let ends_argument =
+                    self.is_in_heading() && self.current.tokens.get(1) == Some(&Token::Sign(':'));
+                if self.open.pop() == Some(true) || ends_argument {
                     self.finish();
                 }
             }
@@ -143,13 +183,23 @@ impl<'t> Splitter<'t> {
 
     fn end_line(&mut self, rest: &str, language: &Language) {
         use Token::Sign;
+        let next = rest.trim_start_matches([' ', '\t']);
+        let after_word = next.trim_start_matches(char::is_alphanumeric);
+        if self.is_in_heading() && after_word.len() < next.len() && after_word.starts_with(':') {
+            self.current.tokens.pop_if(|last| *last == Sign(','));
+            return self.finish();
+        }
         let goes_on = match (language.ends, self.current.tokens.as_slice()) {
             (Ending::Semicolon, _) => true,
             (Ending::Line, [.., Sign('|' | '&')]) => language.shell,
             (Ending::Line, _) => false,
             (Ending::Brackets, [.., Sign(',' | '=' | '|' | '&' | '+')]) => true,
+            (Ending::Brackets, [.., Sign('='), Sign('~' | '>')] | [.., Sign('<'), Sign('>')])
+                if language.closure.is_some() =>
+            {
+                true
+            }
             (Ending::Brackets, _) => {
-                let next = rest.trim_start_matches([' ', '\t']);
                 self.open.last() == Some(&false) || next.starts_with('.') || next.starts_with("|>")
             }
         };
@@ -192,8 +242,8 @@ fn next<'t>(before: &str, rest: &'t str, language: &Language) -> (Option<Token<'
     }
     let is_escaped = before.ends_with('\\');
     let quote = language.quotes.iter().find(|it| rest.starts_with(*it) && !is_escaped);
-    let string = quote.and_then(|quote| quoted(rest, quote, language.shell));
-    let string = string.or_else(|| sigil(rest).filter(|_| language.sigils));
+    let string = quote.and_then(|quote| quoted(rest, quote, language));
+    let string = string.or_else(|| sigil(rest, language).filter(|_| language.sigils));
     match string.or_else(|| here_document(rest).filter(|_| language.shell)) {
         Some((content, length)) => (Some(Token::Text(content)), length),
         None => (Some(Token::Sign(first)), first.len_utf8()),
@@ -201,13 +251,15 @@ fn next<'t>(before: &str, rest: &'t str, language: &Language) -> (Option<Token<'
 }
 
 /// The content of the string that `rest` starts with, and its whole length.
-fn quoted<'t>(rest: &'t str, quote: &str, is_shell: bool) -> Option<(&'t str, usize)> {
+fn quoted<'t>(rest: &'t str, quote: &str, language: &Language) -> Option<(&'t str, usize)> {
     let body = &rest[quote.len()..];
     let mut characters = body.char_indices();
     while let Some((at, character)) = characters.next() {
         match character {
-            '\\' if !(is_shell && quote == "'") => _ = characters.next(),
-            '\n' if quote.len() == 1 && !is_shell => return None,
+            '\\' if !(language.shell && quote == "'") => _ = characters.next(),
+            '\n' if quote.len() == 1 && !language.shell && !(language.sigils && quote != "'") => {
+                return None;
+            }
             _ if body[at..].starts_with(quote) => return Some((&body[..at], at + 2 * quote.len())),
             _ => {}
         }
@@ -216,16 +268,17 @@ fn quoted<'t>(rest: &'t str, quote: &str, is_shell: bool) -> Option<(&'t str, us
 }
 
 /// Elixir's `~r/text/` and `~w(a b)`.
-fn sigil(rest: &str) -> Option<(&str, usize)> {
+fn sigil<'t>(rest: &'t str, language: &Language) -> Option<(&'t str, usize)> {
     let body = rest.strip_prefix('~')?.strip_prefix(|it: char| it.is_ascii_alphabetic())?;
     let closing = match body.as_bytes() {
         [b'"', b'"', b'"', ..] => &body[..3],
         [b'/' | b'|' | b'"' | b'\'', ..] => &body[..1],
         [b'(', ..] => ")",
         [b'[', ..] => "]",
+        [b'{', ..] => "}",
         _ => return None,
     };
-    quoted(body, closing, false).map(|(content, length)| (content, length + 2))
+    quoted(body, closing, language).map(|(content, length)| (content, length + 2))
 }
 
 /// One that never ends takes the rest of the file, as it does in a shell.
