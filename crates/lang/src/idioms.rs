@@ -2,6 +2,9 @@
 
 use crate::Node;
 
+/// While a front end binds this name to anything but null, an unknown name is a member of that value.
+pub const IMPLICIT_RECEIVER: &str = "(this)";
+
 pub trait Idioms {
     /// Whether a compiler checks types, so that a condition can only be a boolean.
     fn is_typed(&self) -> bool {

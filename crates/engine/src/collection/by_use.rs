@@ -49,8 +49,10 @@ fn product_with_tests(survey: &Survey, path: &str) -> Option<Arc<str>> {
 fn is_inherited(base: &Survey, path: &str) -> bool {
     let clauses = ["extends", "implements"].map(|verb| format!("{verb} {}", stem_of(path)));
     let clauses = clauses.each_ref().map(String::as_str);
+    // PHP's tests may lie beside the product.
+    let is_test = |path: &str, role: Role| role.is_test_code() || path.ends_with("Test.php");
     product_with_tests(base, path).is_some()
-        && base.mentioning(path, &clauses, |_, role| role.is_test_code()).next().is_some()
+        && base.mentioning(path, &clauses, is_test).next().is_some()
 }
 
 /// Whether a test names a data file, and the product names neither it nor its folder.

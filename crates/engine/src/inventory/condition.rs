@@ -172,6 +172,12 @@ impl Reader<'_> {
                 self.read(&condition, holds)
             };
         }
+        if let Some([container, item]) = self
+            .fruitless_search(subject, expected)
+            .or_else(|| self.fruitless_search(expected, subject))
+        {
+            return self.containment(&container, &item, !holds);
+        }
         let as_length = |relation| {
             Claim::new(&Node::call("len", vec![subject.clone()]), relation, &Node::number(0.0))
         };
@@ -192,8 +198,8 @@ impl Reader<'_> {
                 typed(subject.operand(), expected, Relation::Type)
             }
             // go-cmp reports equality as an empty difference.
-            Kind::Str
-                if expected.text().is_empty()
+            Kind::Str | Kind::Num
+                if matches!(expected.text(), "" | "0")
                     && self.vocabulary.names(Word::Difference, subject.last_name())
                     && subject.arguments().len() > 1 =>
             {
@@ -210,6 +216,14 @@ impl Reader<'_> {
             _ => vec![Claim::new(subject, Relation::Equal, expected)],
         };
         signed(claims, holds)
+    }
+
+    /// The container and the item, where `search == outcome` says that nothing was found, as with `find(x) == npos`.
+    fn fruitless_search(&self, search: &Node, outcome: &Node) -> Option<[Node; 2]> {
+        let searches = Some(&self.vocabulary.searches).filter(|it| !it.is_empty())?;
+        let outcome = if outcome.is_scalar() { outcome.text() } else { outcome.last_name() };
+        searches.get(search.last_name())?.iter().find(|it| *it == outcome)?;
+        self.arguments(search).try_into().ok()
     }
 
     /// The condition that a matcher such as `expect.any(Number)` puts on the value it stands for.

@@ -107,6 +107,8 @@ pub enum Word {
     Background,
     Join,
     Completion,
+    Signal,
+    SignalWait,
     Listener,
     Enter,
     Intercepting,
@@ -264,6 +266,9 @@ pub struct Vocabulary {
     pub predicates: Table,
     pub placeholders: Table,
     pub values: Table,
+    pub frequencies: Table,
+    /// What each function that searches gives where it finds nothing.
+    pub searches: HashMap<String, Vec<String>>,
     /// What a pattern such as `Some(x)` says of its subject, and what it binds.
     pub patterns: HashMap<String, [Template; 2]>,
     pub openings: HashMap<String, Opening>,
@@ -308,6 +313,7 @@ impl Vocabulary {
         fill(&mut self.placeholders, &common.placeholders);
         fill(&mut self.predicates, &common.predicates);
         fill(&mut self.values, &common.values);
+        fill(&mut self.frequencies, &common.frequencies);
         fill(&mut self.openings, &common.openings);
         fill(&mut self.links, &common.links);
         fill(&mut self.markers, &common.markers);

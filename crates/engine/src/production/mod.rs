@@ -39,7 +39,7 @@ impl Production {
     ) -> Self {
         let is_production = |entry: &Entry| match roles.of(&entry.path) {
             Role::Other => is_tested(&entry.path),
-            role => role == Role::Production,
+            role => role == Role::Production && !NAMES.build_scripts.ends(&entry.path),
         };
         let files: Vec<&FileChange> =
             change.files.iter().filter(|file| file.entries().all(is_production)).collect();

@@ -20,6 +20,8 @@ pub struct Names {
     pub streams: List,
     pub reading: List,
     pub existence: List,
+    pub sole: List,
+    pub build_scripts: List,
     pub labels: List,
     pub mocks: List,
     pub paths: List,

@@ -11,6 +11,7 @@ pub(super) fn call(call: Node) -> Node {
     match (name, call.arguments()) {
         (ROW, []) => call.callee().clone(),
         ("static_cast" | "reinterpret_cast" | "const_cast", [only]) => only.clone(),
+        (_, [number]) if name.ends_with("_t") && number.is(Kind::Num) => number.clone(),
         ("ASSERT_NO_FATAL_FAILURE" | "EXPECT_NO_FATAL_FAILURE", [only]) => only.clone(),
         ("REQUIRE" | "CHECK" | "EXPECT_TRUE", [only]) if only.as_bool() == Some(false) => {
             call_at(&call, "FAIL", Vec::new())

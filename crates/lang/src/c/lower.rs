@@ -12,6 +12,7 @@ const LIBRARIES: [&str; 8] =
 
 pub(super) fn lower(p: &mut Parts) -> Node {
     match p.kind {
+        "identifier" if p.source == "nullopt" => p.leaf(Kind::Null, ""),
         "identifier"
         | "field_identifier"
         | "type_identifier"
@@ -107,7 +108,7 @@ pub(super) fn lower(p: &mut Parts) -> Node {
             (of, items) if matches!(of.last_name(), "vector" | "array" | "initializer_list") => {
                 items
             }
-            (of, items) => p.call_of(of, items.kids().to_vec()),
+            (of, items) => assertions::call(p.call_of(of, items.kids().to_vec())),
         },
         "static_assert_declaration" => {
             let condition = p.take_all("condition");

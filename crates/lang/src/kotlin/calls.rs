@@ -2,6 +2,7 @@
 
 use super::kotest;
 use crate::chains::{Bound, ExpectedCall, block_at, call_at, declaration_at, method_call};
+use crate::idioms::IMPLICIT_RECEIVER;
 use crate::literal::unindented;
 use crate::parts::Parts;
 use crate::{Kind, Node};
@@ -39,6 +40,38 @@ pub(super) fn plain(call: Node) -> Node {
     let is_method = call.callee().is(Kind::Member);
     let rewritten = match (name, call.arguments()) {
         ("let" | "also" | "use", [block]) if is_method => inlined(&call, block),
+        ("apply" | "run" | "shouldNotBeNull", [block]) if is_method => {
+            on_receiver(&call, receiver, block)
+        }
+        ("with" | "assertSoftly", [subject, block]) if !is_method => {
+            on_receiver(&call, subject, block)
+        }
+        ("none", [block]) if is_method && block.is(Kind::Lambda) => Some(Node::negation(
+            method_call(receiver.clone(), "any", call.arguments(), call.span()),
+        )),
+        (
+            "shouldContainExactly" | "shouldContainExactlyInAnyOrder" | "shouldContainAll",
+            [items],
+        ) if matches!(items.last_name(), "listOf" | "setOf") && items.is(Kind::Call) => {
+            Some(call.with_kids([std::slice::from_ref(call.callee()), items.arguments()].concat()))
+        }
+        (
+            "assertEquals" | "assertNotEquals" | "assertSame" | "assertArrayEquals",
+            [message, expected, actual, ..],
+        ) if is_text(message)
+            && !is_text(actual)
+            && !actual.is(Kind::Pair)
+            && (expected.is_scalar() || !actual.is(Kind::Name)) =>
+        {
+            Some(
+                call.with_kids(
+                    [std::slice::from_ref(call.callee()), &call.arguments()[1..]].concat(),
+                ),
+            )
+        }
+        ("assertTrue" | "assertFalse", [.., block]) if block.is(Kind::Lambda) => {
+            Some(call_at(&call, name, vec![block_at(block, block.body().kids().to_vec())]))
+        }
         ("trimIndent", []) if matches!(receiver.kind(), Kind::Str | Kind::Template) => {
             Some(unindented(receiver))
         }
@@ -88,6 +121,31 @@ fn inlined(call: &Node, block: &Node) -> Option<Node> {
     let mut statements = vec![declaration_at(call, name.clone(), call.receiver().clone())];
     statements.extend_from_slice(block.body().kids());
     statements.extend((call.last_name() == "also").then(|| name.clone()));
+    Some(block_at(call, statements))
+}
+
+/// In `with(book) { title shouldBe "Emma" }`, `title` is the book's. A block with no check only builds a value.
+fn on_receiver(call: &Node, receiver: &Node, block: &Node) -> Option<Node> {
+    let is_check = |it: &Node| {
+        it.is(Kind::Call)
+            && ["assert", "should"].iter().any(|start| it.last_name().starts_with(start))
+    };
+    if !block.is(Kind::Lambda)
+        || !block.body().kids().iter().any(is_check)
+        || block.walk().any(|it| it.is(Kind::Return))
+    {
+        return None;
+    }
+    let (this, result) = (Node::name(IMPLICIT_RECEIVER), Node::name("(result)"));
+    let mut statements = vec![declaration_at(call, this.clone(), receiver.clone())];
+    match call.last_name() {
+        "shouldNotBeNull" => statements.push(call_at(call, "assertNotNull", vec![this.clone()])),
+        "assertSoftly" => statements.push(declaration_at(call, Node::name("it"), this.clone())),
+        _ => {}
+    }
+    statements.extend_from_slice(block.body().kids());
+    statements.push(declaration_at(call, result.clone(), this.clone()));
+    statements.extend([declaration_at(call, this, Node::leaf(Kind::Null, "")), result]);
     Some(block_at(call, statements))
 }
 

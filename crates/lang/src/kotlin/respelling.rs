@@ -8,9 +8,12 @@ const MAX_LENGTH: usize = 200;
 pub(super) fn for_grammar(text: &str) -> Vec<u8> {
     let mut bytes = text.as_bytes().to_vec();
     fuse_type_arguments(text, &mut bytes);
-    for (written, shown) in
-        [("suspend {", "        {"), ("$$\"\"\"", "  \"\"\""), (" $$\"", "   \"")]
-    {
+    for (written, shown) in [
+        ("suspend {", "        {"),
+        ("dynamic", "dynami_"),
+        ("$$\"\"\"", "  \"\"\""),
+        (" $$\"", "   \""),
+    ] {
         for (at, _) in text.match_indices(written) {
             bytes[at..at + shown.len()].copy_from_slice(shown.as_bytes());
         }

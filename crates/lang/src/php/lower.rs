@@ -95,11 +95,11 @@ pub(super) fn lower(p: &mut Parts) -> Node {
             (class, name) => p.node(Kind::Member, name.text(), vec![class]),
         },
         "subscript_expression" => p.all(Kind::Index),
-        "function_call_expression" => p.call("function", "arguments"),
+        "function_call_expression" => super::laravel::plain(p.call("function", "arguments")),
         "member_call_expression" | "nullsafe_member_call_expression" | "scoped_call_expression" => {
             let callee = p.member(if p.has("::") { "scope" } else { "object" }, "name");
             let arguments = p.take_kids("arguments");
-            p.call_of(callee, arguments)
+            super::laravel::plain(p.call_of(callee, arguments))
         }
         "object_creation_expression" if p.has("anonymous_class") => p.last(),
         "object_creation_expression" => {

@@ -3,6 +3,7 @@
 mod collection;
 mod doc_comments;
 mod imports;
+mod laravel;
 mod lower;
 mod mocks;
 mod pest;

@@ -209,6 +209,10 @@ pub(super) fn lower(p: &mut Parts) -> Node {
             let name =
                 if p.has("deinit") { "deinit" } else { p.source_of("name").trim_matches('`') };
             let body = p.take("body");
+            // Quick declares a class's tests in this method.
+            if name == "spec" && attributes.iter().any(|it| it.text() == "override") {
+                return body;
+            }
             p.function_with(name, attributes, parameters, body)
         }
         "class_declaration" | "protocol_declaration" => {

@@ -1,9 +1,20 @@
 //! The forms of XCTest and Swift Testing that differ by their labels, each under a name of its own.
 
-use crate::chains::{block_at, call_at, declaration_at};
+use crate::chains::{block_at, call_at, declaration_at, links, method_call};
 use crate::{Kind, Node};
 
 pub(super) fn plain(call: Node) -> Node {
+    let call = match call.arguments() {
+        [only]
+            if call.callee().is(Kind::Member)
+                && let Some(closure) = key_path_closure(only.unnamed()) =>
+        {
+            let argument =
+                if only.is(Kind::Pair) { only.with_kids(vec![closure]) } else { closure };
+            call.with_kids(vec![call.callee().clone(), argument])
+        }
+        _ => call,
+    };
     let name = if call.callee().is(Kind::Name) { call.last_name() } else { "" };
     match (name, call.arguments(), call.entry("throws")) {
         ("#expect" | "#require", [block, ..], Some(judge)) if judge.is(Kind::Lambda) => {
@@ -30,11 +41,39 @@ pub(super) fn plain(call: Node) -> Node {
             let named = declaration_at(&call, error_of(handler), raised);
             block_at(&call, [&[named], handler.body().kids()].concat())
         }
+        ("XCTUnwrap" | "XCTAssertNotNil" | "#require", [cast, ..], _)
+            if cast.is(Kind::Binary) && cast.text() == "as" =>
+        {
+            call_at(&call, "#expectInstanceOf", cast.kids().to_vec())
+        }
+        ("", [test], _) if call.last_name() == "contains" && test.unnamed().is(Kind::Lambda) => {
+            method_call(call.receiver().clone(), "any", &[test.unnamed().clone()], call.span())
+        }
+        ("", [test], _) if test.text() == "where" && test.unnamed().is(Kind::Lambda) => {
+            call.with_kids(vec![call.callee().clone(), test.unnamed().clone()])
+        }
         ("wait" | "fulfillment", [first, rest @ ..], _) if matches!(first.text(), "for" | "of") => {
             call_at(&call, "fulfillment", [&[first.unnamed().clone()], rest].concat())
         }
         _ => call,
     }
+}
+
+/// `\.name` stands for `{ $0.name }`.
+fn key_path_closure(path: &Node) -> Option<Node> {
+    let links = links(path);
+    let (root, members) = links.split_first().filter(|(root, _)| root.text() == "\\")?;
+    let item = Node::at(Kind::Name, "$0", Vec::new(), root.span());
+    let value = members.iter().try_fold(item.clone(), |object, it| {
+        it.is(Kind::Member).then(|| it.with_kids(vec![object]))
+    })?;
+    let parameters = Node::list(vec![Node::new(Kind::Param, "", vec![item, Node::empty()])]);
+    Some(Node::at(
+        Kind::Lambda,
+        "",
+        vec![Node::list(Vec::new()), parameters, block_at(path, vec![value])],
+        path.span(),
+    ))
 }
 
 fn error_of(handler: &Node) -> Node {
@@ -43,10 +82,20 @@ fn error_of(handler: &Node) -> Node {
 
 /// `#require` unwraps an optional where its value is used, and else it checks a condition.
 pub(super) fn as_statement(statement: &Node) -> Node {
+    if let Some(comparison) = statement.as_binary().filter(|it| it.left.callee().text() == "expect")
+    {
+        return nimble_comparison(statement, comparison.left, comparison.right);
+    }
     match statement.callee().text() {
         "#require" => call_at(statement, "#expect", statement.arguments().to_vec()),
         _ => statement.clone(),
     }
+}
+
+/// Nimble's `expect(total) == 6`.
+fn nimble_comparison(statement: &Node, opening: &Node, expected: &Node) -> Node {
+    let condition = statement.with_kids(vec![opening.argument(0).clone(), expected.clone()]);
+    call_at(statement, "#expect", vec![condition])
 }
 
 /// `@Test("adds", .disabled(), arguments: rows)` as one attribute for each trait.

@@ -163,7 +163,16 @@ impl<'f> Finder<'f> {
     }
 
     pub fn declares_tests(&self, statement: &Node) -> bool {
-        statement.walk().any(|node| self.declaration(node).is_some() || self.is_test_function(node))
+        // Whether a method is a test can depend on its class, which has not been entered yet.
+        let is_suite = |class: &Node| {
+            let is_test = |it: &Node| self.source.language.is_named_as_test(it, Some(class));
+            class.is(Kind::Class)
+                && self.in_tests
+                && class.body().kids().iter().filter(|it| it.is(Kind::Function)).any(is_test)
+        };
+        statement.walk().any(|node| {
+            self.declaration(node).is_some() || self.is_test_function(node) || is_suite(node)
+        })
     }
 
     pub fn declare(

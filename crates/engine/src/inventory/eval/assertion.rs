@@ -48,7 +48,7 @@ pub(super) fn opaque(name: &str, arguments: &[Node]) -> Node {
 pub struct Assertion {
     relation: String,
     holds: bool,
-    is_known: bool,
+    pub is_known: bool,
     /// Whether its receiver is what it is about, as in `sender.assert_called()`.
     is_on_subject: bool,
 }
@@ -162,7 +162,8 @@ impl Run<'_> {
             self.enclose(start, Passage::Unknown, &described(NEVER_CALLED), step.node);
         }
         self.doubt_origin(own, step);
-        Some(value)
+        // Such a method gives its receiver, so that another can follow.
+        Some(if assertion.is_on_subject && assertion.is_known { receiver.clone() } else { value })
     }
 
     /// Where the checks since `own` want an error, a check that fails inside their subject can be that error.

@@ -188,7 +188,17 @@ impl Run<'_> {
             self.member_of(step, receiver, query)
                 .or_else(|| self.library.extension(&self.scope, step.name))
         };
+        let found = found.filter(|it| !self.is_framework_macro(it, step));
         found.and_then(|found| found.callable()).or_else(|| self.project_assertion(step, receiver))
+    }
+
+    /// A project may keep a copy of its framework's header. The tables describe those macros, unless it changed.
+    fn is_framework_macro(&self, definition: &Definition, step: &Step) -> bool {
+        let words = [Word::Expect, Word::Subtest, Word::Fail, Word::Skip, Word::Printing];
+        self.language.is_macro_name(step.name)
+            && !self.library.horizon.changed.contains(&definition.scope.source.path)
+            && (words.iter().any(|it| self.is(*it, step.name))
+                || self.spelled_assertion(step, Node::absent()).is_some_and(|it| it.is_known))
     }
 
     /// A closure that the test put in a field, such as a row's `check`.
@@ -253,14 +263,18 @@ impl Run<'_> {
                 return value;
             }
         }
-        let key = plain(step.name);
+        self.property(receiver, step.name)
+    }
+
+    pub(super) fn property(&self, receiver: Node, name: &str) -> Node {
+        let key = plain(name);
         let is_property =
             self.language.calls_without_parentheses() || self.vocabulary.has(Word::Property, &key);
         match self.vocabulary.values.get(key.as_ref()).filter(|it| is_property && !it.uses(2)) {
             Some(template) if !receiver.is(Kind::Map) => {
                 fold::simplify(template.apply(&[receiver]))
             }
-            _ => fold::member(receiver, step.name),
+            _ => fold::member(receiver, name),
         }
     }
 }

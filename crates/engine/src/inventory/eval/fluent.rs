@@ -30,7 +30,10 @@ impl Run<'_> {
             }
             return Some(matcher.subject);
         }
-        let style = self.opening(first, &key, receiver)?;
+        // PHP's `$expect` is a variable.
+        let is_variable =
+            !first.is_call() && rest.is_empty() && self.names.get(first.name).is_some();
+        let style = self.opening(first, &key, receiver).filter(|_| !is_variable)?;
         // `expect.soft(x)` and `StepVerifier.create(x)` take their subject a step later.
         let (opening, rest) = match rest.split_first() {
             Some((second, after)) if !first.is_call() && style != Opening::Implicit => {
@@ -103,9 +106,11 @@ impl Run<'_> {
             (Opening::Inline, [_, .., inline]) => self.apply_matcher(matcher, inline),
             (Opening::Raising, _) => matcher.raise(),
             (Opening::Interaction, _) => {
-                matcher.holds =
-                    !arguments.iter().skip(1).any(|it| self.is(Word::Negation, it.last_name()));
-                return rest.iter().for_each(|step| self.apply_relation(matcher, step, None));
+                return self.apply_interaction(
+                    matcher,
+                    arguments.get(1).unwrap_or(Node::absent()),
+                    rest,
+                );
             }
             // `expect(a, "to be", b)` names its matcher in a string.
             (_, [_, name, operands @ ..]) if rest.is_empty() && name.is(Kind::Str) => {
@@ -115,6 +120,35 @@ impl Run<'_> {
             _ => {}
         }
         self.apply_steps(matcher, rest);
+    }
+
+    /// `mode` says how often the stand-in must have had the call, as `times(2)` does. Without one, that is once.
+    fn apply_interaction(&mut self, matcher: &mut Matcher, mode: &Node, calls: &[Step]) {
+        let key = plain(mode.last_name());
+        let bound = self.vocabulary.frequencies.get(key.as_ref());
+        let count = bound.map(|it| {
+            it.apply(&[
+                Node::call("count", vec![matcher.subject.clone()]),
+                self.quietly(mode.argument(0)),
+            ])
+        });
+        let exactly = count
+            .as_ref()
+            .and_then(Node::as_binary)
+            .filter(|it| it.operator == "==")
+            .and_then(|it| it.right.as_number());
+        matcher.holds = !self.is(Word::Negation, &key) && exactly != Some(0.0);
+        calls.iter().for_each(|step| self.apply_relation(matcher, step, None));
+        let Some(count) = count.filter(|_| matcher.holds && exactly != Some(1.0)) else { return };
+        let often =
+            Node::new(Kind::Pair, &format!("times {}", count.text()), vec![count.right().clone()]);
+        if let Some(last) = matcher.conditions.pop() {
+            let details = Node::list([last.argument(2).kids(), &[often]].concat());
+            matcher.conditions.push(Node::call(
+                "opaque",
+                vec![last.argument(0).clone(), last.argument(1).clone(), details],
+            ));
+        }
     }
 
     /// A subject that is a function is called only by some matchers, and those for errors invert its checks.

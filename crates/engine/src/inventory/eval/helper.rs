@@ -114,9 +114,17 @@ impl Run<'_> {
         let net = (is_dropped && helper.node.is_async())
             .then(|| Net { rescue: Rescue::Unawaited, spot: self.spot(step.node) });
         let values: Vec<Node> = arguments.iter().map(|it| it.value.clone()).collect();
+        // What the test writes in a closure is what it is for, though a helper calls it.
+        let is_own = helper.node.is(Kind::Lambda)
+            && !self.test.is_helper
+            && helper.scope.source.path == self.test.spot.path()
+            && self.test.spot.span.contains(&helper.node.span().start);
         let mark = self.mark();
         let expanded = self.with_context(
             |context| {
+                if is_own {
+                    (context.incidental, context.procedure) = (false, false);
+                }
                 context.incidental |= !checks && !is_for_effect;
                 context.procedure |= !checks;
                 context.polling |= polls;
@@ -196,6 +204,7 @@ impl Run<'_> {
             || is_deep && self.nested_calls > MAX_NESTED_CALLS
             || self.calls.len() > 8 * MAX_CALL_DEPTH
             || self.calls.iter().any(|call| call == node && call.span() == node.span())
+                && !self.is_in_given_closure(node)
         {
             return None;
         }
@@ -225,6 +234,13 @@ impl Run<'_> {
         });
         self.calls.pop();
         Some(value)
+    }
+
+    /// In `withFile(a) { withFile(b) { … } }` the helper is entered twice, and does not call itself.
+    fn is_in_given_closure(&self, helper: &Node) -> bool {
+        let is_outside =
+            |it: &Node| it.is(Kind::Lambda) && !helper.span().contains(&it.span().start);
+        helper.is(Kind::Function) && self.calls.last().is_some_and(is_outside)
     }
 
     fn take_arguments(&mut self, function: &Node, arguments: Vec<Argument>) {

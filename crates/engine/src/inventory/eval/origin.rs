@@ -47,7 +47,9 @@ impl Run<'_> {
             Some(binding) => binding.value.clone(),
             None => self.unaliased(alias.text()),
         };
-        if target == *alias || !matches!(target.kind(), Kind::Name | Kind::Member) {
+        if target.is(Kind::Name) && target.text() == alias.text()
+            || !matches!(target.kind(), Kind::Name | Kind::Member)
+        {
             return None;
         }
         let spelled = call.with_kids([std::slice::from_ref(&target), call.arguments()].concat());

@@ -15,6 +15,7 @@ use crate::inventory::model::Amount;
 use crate::inventory::scope::Definition;
 use crate::inventory::sources::Source;
 use crate::inventory::vocabulary::Word;
+use unweaken_lang::idioms::IMPLICIT_RECEIVER;
 use unweaken_lang::view::Unary;
 use unweaken_lang::{Kind, Node, View};
 
@@ -263,6 +264,13 @@ impl Run<'_> {
             .flatten();
         let found =
             overriding.or_else(|| self.library.find(&self.scope, Query::value(name.text())));
+        let receiver = self.names.get(IMPLICIT_RECEIVER).filter(|it| !it.value.is(Kind::Null));
+        if let Some(receiver) =
+            receiver.filter(|_| found.is_none() && !self.language.is_constant_name(name.text()))
+        {
+            let receiver = receiver.value.clone();
+            return self.property(receiver, name.text());
+        }
         let value = found.and_then(|definition| self.defined(&definition));
         value.unwrap_or_else(|| Node::name(&self.library.original_name(&self.scope, name.text())))
     }

@@ -87,6 +87,17 @@ impl<'a> Account<'a> {
             Relation::Completes | Relation::Whole | Relation::Partial => false,
             // Where errors are raised, making the call is check enough.
             Relation::Raises if check.claim.negated && !head.test.language().returns_errors() => {
+                let is_emptied =
+                    head.test.checks.iter().all(|it| it.claim.relation == Relation::Completes);
+                !check.incidental && is_emptied && !makes(&head.test, subject.last_name())
+            }
+            // A constructor gives an instance of its class, or raises.
+            Relation::Type
+                if !check.claim.negated
+                    && *subject.callee() == check.claim.expected
+                    && !head.test.language().returns_errors()
+                    && makes(&head.test, subject.last_name()) =>
+            {
                 false
             }
             // A check in passing matters where its call is still made, and its error is now unseen.
@@ -155,11 +166,13 @@ impl<'a> Account<'a> {
             {
                 Lost::Strength(Weakening::Relation)
             }
+            Relation::Raises if claim.negated && !head.language().returns_errors() => Lost::Check,
             Relation::Raises if claim.negated => Lost::Failure(Rescue::Caught),
             Relation::Raises if is_still_called() => Lost::Expectation,
             _ if self.went_with_set_up(check, head)
                 || self.went_with_its_way(check)
-                || is_needless_wait(check, head) =>
+                || is_needless_wait(check, head)
+                || self.went_with_callbacks(check, head) =>
             {
                 Lost::SetUp
             }
@@ -224,6 +237,28 @@ impl<'a> Account<'a> {
         call.is(Kind::Call)
             && !head.actions.iter().any(|action| contains(&action.term, call))
             && self.base.checks.iter().any(uses_it)
+    }
+
+    /// Whether the check waited for callbacks, and each call that took one now gives its result directly.
+    fn went_with_callbacks(&self, check: &Check, head: &Test) -> bool {
+        let is_listed = |word, name| head.vocabulary.names(word, name);
+        let takes_callback =
+            |it: &&Action| it.term.arguments().iter().any(|it| it.unnamed().is(Kind::Lambda));
+        let is_direct = |signal: &Action| {
+            let mut callers = self.base.actions.iter().filter(takes_callback);
+            let caller = callers.find(|it| {
+                it.spot.path() == signal.spot.path()
+                    && it.spot.span.contains(&signal.spot.span.start)
+            });
+            caller.map(|it| it.term.last_name()).is_some_and(|name| {
+                makes(head, name) && !head.calls_to(name).any(|it| takes_callback(&it))
+            })
+        };
+        let signals =
+            self.base.actions.iter().filter(|it| is_listed(Word::Signal, it.term.last_name()));
+        is_listed(Word::SignalWait, check.written.last_name())
+            && signals.clone().next().is_some()
+            && signals.into_iter().all(is_direct)
     }
 
     /// Takes the checks of a test or subtest that is gone, and gives one obligation for each.

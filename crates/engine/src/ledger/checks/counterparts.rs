@@ -11,6 +11,7 @@ use crate::inventory::model::{Cause, Check, Test};
 use crate::ledger::link::Link;
 use crate::ledger::logic::strength;
 use crate::ledger::obligation::{Lost, Obligation, Weakening};
+use crate::ledger::term::{contains, descends};
 use unweaken_lang::Kind;
 
 /// How many of the new checks that are most like an old one are compared with it.
@@ -40,7 +41,8 @@ impl<'a> Account<'a> {
             let may_cover = covered[at].is_none()
                 && head.is_novel(after)
                 && !paired[at].as_ref().is_some_and(|(_, found)| is_kept(found))
-                && before.claim.relation != after.claim.relation;
+                && (before.claim.relation != after.claim.relation
+                    || is_spelled_out_by(before, after));
             if !(is_free || may_cover) || tried[at] >= MAX_TRIED {
                 continue;
             }
@@ -182,4 +184,10 @@ impl<'a> Account<'a> {
 pub(super) fn is_kept(found: &Difference) -> bool {
     use Lost::{Form, Subject};
     matches!(found, Difference::None | Difference::Is(Form | Subject(Link::Layer | Link::SetUp)))
+}
+
+/// Whether `whole` compares what `part` was read from with a value that holds the part's.
+fn is_spelled_out_by(part: &Check, whole: &Check) -> bool {
+    let (part, whole) = (&part.claim, &whole.claim);
+    descends(&part.subject, &whole.subject) && contains(&whole.expected, &part.expected)
 }

@@ -238,6 +238,7 @@ fn changed_claim(old: &Check, new: &Check, link: &Link, head: &Test) -> Lost {
         || before.relation == Relation::Truthy && head.language().is_typed();
     let keeps_false = is_false && after.negated && after.expected.is(Kind::Null);
     let is_flipped = before.relation == Relation::Raises
+        || rules_out_field && after.negated && after.relation == Relation::Contains
         || is_absence(before) != is_absence(after)
             && !keeps_false
             && (is_absence(before) || !rules_out_another);
@@ -263,7 +264,7 @@ fn changed_claim(old: &Check, new: &Check, link: &Link, head: &Test) -> Lost {
         && !is_flipped
         && (rank(after) < rank(before) || is_only_counted || has_wildcards);
     let is_weaker = accepts_more || is_lower || is_wider_pattern(before, after);
-    if is_weaker && !is_prelude(new, old, head) {
+    if is_weaker && !is_prelude(new, old, head) && !opens_other_type(new, old, head) {
         Lost::Strength(Weakening::Relation)
     } else {
         Lost::Expectation
@@ -281,6 +282,23 @@ fn is_prelude(new: &Check, old: &Check, head: &Test) -> bool {
     old.claim.expected.is(Kind::Str)
         && field.as_member().is_some_and(|it| *it.object == old.claim.subject)
         && head.checks.iter().any(compares_it)
+}
+
+/// Whether `new` only makes sure of a type that the old value did not have, whose fields are then pinned.
+fn opens_other_type(new: &Check, old: &Check, head: &Test) -> bool {
+    let (was, is) = (&old.claim, &new.claim);
+    let pins_field = |other: &Check| {
+        descends(&other.claim.subject, &is.subject)
+            && is_exact(&other.claim)
+            && super::guards::hindrance(old, other, head, &[]).is_none()
+    };
+    let is_built = was.expected.is(Kind::Call)
+        && was.expected.names().any(|it| head.language().is_constant_name(it));
+    is.relation == Relation::Type
+        && !is.negated
+        && is_built
+        && was.expected.names().all(|it| it != is.expected.text())
+        && head.checks.iter().any(pins_field)
 }
 
 /// Whether a pattern allows more than it did, without asking for further words.

@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use crate::inventory::model::{Action, Check, Spot, Test};
+use crate::inventory::vocabulary::Word;
 use crate::ledger::term::{calls, contains, is_leaf, scalars, source, spine};
 use crate::production::NAMES;
 use unweaken_lang::{Kind, Node};
@@ -62,6 +63,10 @@ impl<'t> Scenario<'t> {
         };
         let own: Vec<&Node> = steps_before(check, test)
             .filter(|action| is_own(&action.spot, test) && !is_earlier_case(&action.term))
+            .filter(|action| {
+                !(action.owner.is_empty()
+                    && test.vocabulary.names(Word::Printing, action.term.last_name()))
+            })
             .map(|action| &action.term)
             .collect();
         let literals = own.iter().flat_map(|term| scalars(term)).filter(is_written).map(Node::text);

@@ -23,15 +23,16 @@ use super::data::DataEdit;
 use super::link::makes;
 use super::logic::is_absence;
 use super::obligation::{Entry, Justification, Lost, Obligation, Weakening};
-use super::term::{leaves, source};
+use super::term::{leaves, source, spine};
 use crate::collection::{FilePair, Touched};
-use crate::inventory::claim::Relation;
+use crate::inventory::claim::{Claim, Relation};
 use crate::inventory::discover::{TestFile, Unit};
+use crate::inventory::fold;
 use crate::inventory::model::Test;
 use crate::inventory::vocabulary::plain;
 use crate::production::prose::{self, ProseEdit};
 use crate::production::{Graph, Production, packages};
-use unweaken_lang::Node;
+use unweaken_lang::{Kind, Node};
 
 pub struct Evidence<'e> {
     ledger: &'e Ledger<'e>,
@@ -101,6 +102,7 @@ impl<'e> Evidence<'e> {
         };
         let mut entries: Vec<Entry> = obligations.into_iter().map(settle).collect();
         close_old_outcomes(&mut entries);
+        close_absent_entries(&mut entries);
         close_rest_of_line(&mut entries);
         echo::close(&mut entries);
         entries
@@ -250,6 +252,35 @@ fn close_old_outcomes(entries: &mut [Entry]) {
         let call = entry.obligation.old.first().map(|claim| source(&claim.subject));
         let found = flips.iter().find(|(flipped, _)| Some(flipped) == call);
         entry.justification = found.map(|(_, code)| Justification::BorneOut(code.clone()));
+    }
+}
+
+/// Where a collection now lacks a key that it had, the checks on that key's value go too.
+fn close_absent_entries(entries: &mut [Entry]) {
+    let absent = |entry: &Entry| {
+        let Some(Justification::Traced(code) | Justification::BorneOut(code)) =
+            &entry.justification
+        else {
+            return None;
+        };
+        let (old, new) = entry.obligation.claims()?;
+        (old.relation == Relation::Contains
+            && !old.negated
+            && old.expected.is(Kind::Str)
+            && *new == old.opposite())
+        .then(|| (old.clone(), code.clone()))
+    };
+    let absent: Vec<(Claim, String)> = entries.iter().filter_map(absent).collect();
+    for entry in entries
+        .iter_mut()
+        .filter(|it| it.justification.is_none() && it.obligation.lost == Lost::Check)
+    {
+        let reads = |(had, _): &&(Claim, String)| {
+            let value = fold::index(had.subject.clone(), had.expected.clone());
+            entry.obligation.old.iter().any(|it| spine(&it.subject).any(|step| *step == value))
+        };
+        entry.justification =
+            absent.iter().find(reads).map(|it| Justification::BorneOut(it.1.clone()));
     }
 }
 

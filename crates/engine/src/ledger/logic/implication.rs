@@ -1,7 +1,7 @@
 //! When one claim proves another, or rules it out.
 
 use super::limits::{is_as_tight, is_within};
-use super::strength::{is_circular, is_presence};
+use super::strength::{is_absence, is_circular, is_presence};
 use super::value::{matches, satisfies};
 use crate::inventory::claim::{Claim, Relation};
 use crate::inventory::fold;
@@ -89,7 +89,14 @@ fn reads_file(strong: &Claim, weak: &Claim) -> bool {
     }
     let asserts_it = is_presence(weak) || weak.expected.as_bool() == Some(!weak.negated);
     let reads = |it: &Node| {
+        // `store.get(key)` reads what `store.exists(key)` asks about.
+        let is_lookup = || {
+            *it == fold::index(weak.subject.receiver().clone(), weak.subject.argument(0).clone())
+                && !is_absence(strong)
+                && strong.relation != Raises
+        };
         it.is(Kind::Call) && file(it) == file(&weak.subject) && NAMES.reading.starts(it.last_name())
+            || !weak.subject.arguments().is_empty() && is_lookup()
     };
     asserts_it
         && NAMES.existence.starts(weak.subject.last_name())
@@ -147,6 +154,10 @@ fn through_parts(strong: &Claim, weak: &Claim) -> bool {
             let is_key = !index.key.is(Kind::Num) && *index.key == weak.expected;
             is_presence(weak) || is_held && (is_item || is_key)
         }
+        View::Call(call) if call.arguments.is_empty() && NAMES.sole.has(step.last_name()) => {
+            is_presence(weak)
+                || measured.is_some() && satisfies(&Node::number(1.0), weak) == Some(true)
+        }
         View::Call(_) => is_non_null(weak),
         _ => false,
     }
@@ -162,6 +173,14 @@ fn on_one_subject(strong: &Claim, weak: &Claim) -> bool {
             && are_texts
             && want.text().contains(have.text());
         return is_wider || strong.relation == Contains && is_non_null(weak);
+    }
+    if weak.relation == Type
+        && !weak.negated
+        && strong.relation != Type
+        && strong.relation != ExactType
+    {
+        let is_text = strong.relation == Equal && have.is(Kind::Str) && want.text() == "string";
+        return is_text || strong.relation == Whole && want.text() == "array";
     }
     if strong.relation == Equal && have.is_scalar() {
         return satisfies(have, weak) == Some(true);

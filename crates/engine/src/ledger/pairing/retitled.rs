@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Index, Located, Pairing};
 use crate::inventory::claim::Relation;
-use crate::inventory::model::Test;
+use crate::inventory::model::{Check, Test};
 use crate::ledger::checks::scenario::{Scenario, vocabulary_of};
 use crate::ledger::term::overlap;
 use crate::production::words;
@@ -48,7 +48,7 @@ impl Pairing<'_> {
                 // What was refused and is now accepted tends to gain several tests.
                 let is_now_accepted = expects_failure(&base[at])
                     && !expects_failure(&head[kin.head])
-                    && title >= MIN_LIKENESS;
+                    && (title >= MIN_LIKENESS || makes_failing_call(&head[kin.head], &base[at]));
                 let is_overwritten = place(&old) == place(&new)
                     && (surplus.get(&place(&old)) == Some(&0) || is_now_accepted);
                 if (score >= MIN_LIKENESS
@@ -78,5 +78,15 @@ fn runs_scenario(new: &Test, old: &Test) -> bool {
 }
 
 fn expects_failure(test: &Test) -> bool {
-    test.checks.iter().any(|check| check.claim.relation == Relation::Raises && !check.claim.negated)
+    test.checks.iter().any(is_failure)
+}
+
+fn is_failure(check: &Check) -> bool {
+    check.claim.relation == Relation::Raises && !check.claim.negated
+}
+
+/// Whether `new` checks the result of each function that `old` expected to fail.
+fn makes_failing_call(new: &Test, old: &Test) -> bool {
+    let is_checked = |name| new.calls_to(name).any(|it| new.checks_result_of(&it.term));
+    old.checks.iter().filter(|it| is_failure(it)).all(|it| is_checked(it.claim.subject.last_name()))
 }
