@@ -92,15 +92,20 @@ impl<'a> Tree<'a> {
         if let Some(known) = self.documents.borrow().get(&key) {
             return known.clone();
         }
-        let parsed = self.locate(path).zip(self.side.entry(path)).map(|(file, entry)| {
-            let bytes = file.source.text.len();
-            let parse = || self.parse(file.source, format).map(Arc::new);
-            match format {
-                // It takes in the files above it.
-                Format::Msbuild => parse(),
-                _ => DOCUMENTS.get_or((entry.path, entry.id, format), bytes, parse),
-            }
-        });
+        // Java's properties files may end in `.props` too. MSBuild would refuse one.
+        let is_foreign = |file: &Location| extension(path) == "props" && !file.text().contains('<');
+        let parsed =
+            self.locate(path).filter(|file| !is_foreign(file)).zip(self.side.entry(path)).map(
+                |(file, entry)| {
+                    let bytes = file.source.text.len();
+                    let parse = || self.parse(file.source, format).map(Arc::new);
+                    match format {
+                        // It takes in the files above it.
+                        Format::Msbuild => parse(),
+                        _ => DOCUMENTS.get_or((entry.path, entry.id, format), bytes, parse),
+                    }
+                },
+            );
         self.documents.borrow_mut().insert(key, parsed.clone());
         parsed
     }
