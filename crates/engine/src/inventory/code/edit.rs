@@ -15,6 +15,9 @@ use unweaken_lang::role::{Role, Roles};
 use unweaken_lang::{Dialect, Node};
 use unweaken_snapshot::{Change, Entry, Side};
 
+/// The histogram diff aligns code best, but takes the square of the time where edits are many.
+const MAX_HISTOGRAM_LINES: usize = 10_000;
+
 /// One file on one side. An absent file has no text.
 pub struct Version<'a> {
     pub path: String,
@@ -106,7 +109,9 @@ impl Alignment {
         let mut input = InternedInput::default();
         input.update_before(old.iter().copied());
         input.update_after(new.iter().copied());
-        let mut diff = Diff::compute(Algorithm::Histogram, &input);
+        let is_short = old.len() + new.len() <= MAX_HISTOGRAM_LINES;
+        let algorithm = if is_short { Algorithm::Histogram } else { Algorithm::Myers };
+        let mut diff = Diff::compute(algorithm, &input);
         diff.postprocess_no_heuristic(&input);
         let wide = |lines: Range<u32>| lines.start as usize..lines.end as usize;
         let hunks: Vec<_> = diff.hunks().map(|it| (wide(it.before), wide(it.after))).collect();
