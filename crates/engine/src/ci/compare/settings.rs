@@ -54,25 +54,39 @@ pub fn makes_up_for(comparer: &Comparer<'_>, other: &Check, loss: &Loss) -> bool
     let names =
         |text: &str| words(text).into_iter().filter(|word| word != "not").collect::<Vec<_>>();
     let wanted = names(&new.value);
+    let excludes = |it: &Reading| match it.setting.of {
+        Items::Conditions => it.value.starts_with("not "),
+        _ => it.setting.weaker == Weaker::Grows || it.value.starts_with("not "),
+    };
+    // A pattern for the names of tests matches every name that holds it.
+    let is_skipped_name = new.setting.of == Items::Choices && new.setting.weaker == Weaker::Grows;
+    let matches_the_name = |it: &Reading| {
+        it.setting.of == Items::Choices && new.value.contains(it.value.trim_matches(['^', '$']))
+    };
     let is_complement = |reading: &Reading| {
         let own = names(&reading.value);
-        let are_both_negated = [reading, new].iter().all(|one| one.value.starts_with("not "));
-        !reading.says_the_same_as(new)
-            && !are_both_negated
-            && wanted.iter().any(|word| own.contains(word) && word != "test")
+        let takes_it_in = match is_skipped_name {
+            true => matches_the_name(reading),
+            false => wanted.iter().any(|word| own.contains(word) && word != "test"),
+        };
+        takes_it_in && !reading.says_the_same_as(new) && !(excludes(reading) && excludes(new))
     };
     let is_other_part =
         |reading: &Reading| reading.setting.id == new.setting.id && reading.value != new.value;
     let is_split = new.setting.weaker == Weaker::Narrows
         && comparer.is_fresh(other)
         && theirs.iter().any(is_other_part);
-    let is_left_out_too = theirs.iter().any(|reading| reading.says_the_same_as(new));
+    let is_left_out_too = theirs.iter().any(|reading| {
+        reading.says_the_same_as(new)
+            || is_skipped_name && excludes(reading) && matches_the_name(reading)
+    });
     // A run of whole files or folders takes in the marked tests among them.
     let takes_files = comparer.is_fresh(other)
         && theirs.iter().any(|reading| {
             reading.setting.of.are_paths() && reading.setting.weaker == Weaker::Narrows
         })
-        && !theirs.iter().any(is_other_part);
+        && !theirs.iter().any(is_other_part)
+        && !(is_skipped_name && theirs.iter().any(|it| it.setting.of == Items::Choices));
     // A rule that is exempted is made up for only by a run that names that very rule.
     if new.setting.weaker == Weaker::Grows && new.setting.kind != Some(Kind::Test) {
         return !is_left_out_too && theirs.iter().any(|reading| reading.value == new.value);

@@ -5,11 +5,17 @@ use std::collections::HashSet;
 use super::{Comparer, Shortfall, settings};
 use crate::ci::check::Check;
 use crate::config::loss::Loss;
-use crate::config::table::Weaker;
+use crate::config::table::{Items, Weaker};
 use unweaken_base::finding::Standing;
 
 /// One part that the others make whole is enough, so only the likeliest are tried.
 const MAX_POOLED: usize = 8;
+
+/// Whether it is in a pattern for the names of tests, which skips them or picks them.
+fn is_by_name(shortfall: &Shortfall, weaker: Weaker) -> bool {
+    let setting = shortfall.loss.as_ref().map(Loss::setting);
+    setting.is_some_and(|it| it.of == Items::Choices && it.weaker == weaker)
+}
 
 impl<'a> Comparer<'a> {
     /// Whether one new part of a suite runs once, while the other still runs for each cell.
@@ -57,6 +63,8 @@ impl<'a> Comparer<'a> {
                         one.standing < Standing::Probable
                             || !one.files.is_empty()
                             || id(one) == id(shortfall)
+                            || is_by_name(shortfall, Weaker::Grows)
+                                && is_by_name(one, Weaker::Narrows)
                             || own.contains(&one.text)
                     };
                     // A run that was there all along, on something else, is no part of a split.

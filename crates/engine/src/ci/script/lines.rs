@@ -6,7 +6,7 @@ use crate::ci::command::identify;
 use crate::ci::walker::Walker;
 use crate::config::document::Location;
 use crate::config::effective::split_arguments;
-use crate::config::text::regex;
+use crate::config::text::{is_among, regex};
 
 const STRICT: Options = Options { pipefail: true, ..Options::ERREXIT };
 
@@ -40,9 +40,20 @@ fn joined(source: &str) -> String {
 impl Walker<'_> {
     /// Each line that reads as a plain command is one.
     pub fn lines(&mut self, source: &str, context: &Context) {
+        let mut here = context.clone();
         for (line, pardon) in with_pardons(&joined(source)) {
-            if !line.trim_start().starts_with('$') {
-                self.line(line, pardon, context);
+            match line.split_whitespace().collect::<Vec<_>>()[..] {
+                [verb, to]
+                    if is_among(&verb.to_lowercase(), "cd pushd set-location push-location") =>
+                {
+                    let to = to.trim_matches(['"', '\'']).replace('\\', "/");
+                    here.folder = self.folder(&here.folder, &to);
+                }
+                [verb] if is_among(&verb.to_lowercase(), "popd pop-location") => {
+                    here.folder.clone_from(&context.folder);
+                }
+                _ if line.trim_start().starts_with('$') => {}
+                _ => self.line(line, pardon, &here),
             }
         }
     }

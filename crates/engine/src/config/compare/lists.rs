@@ -231,10 +231,17 @@ fn selection_lost(before: &[Reading], after: &[Reading]) -> Option<Loss> {
     }
     let lost = before.iter().find(|old| !after.iter().any(|new| covers(new, &old.value)));
     let fresh = after.iter().find(|new| !before.iter().any(|old| old.value == new.value));
+    // `-run TestCartTotal` picks some of what `-run TestCart` did.
+    let is_refined = |old: &Reading| {
+        old.setting.of == Items::Choices
+            && fresh.is_some_and(|new| new.value.starts_with(&old.value))
+    };
     let standing = match lost {
         None if !before.is_empty() => return None,
         // One name for another is most often a rename.
-        Some(old) if after.len() >= before.len() && !covers(old, "*") => Standing::Doubtful,
+        Some(old) if after.len() >= before.len() && !covers(old, "*") && !is_refined(old) => {
+            Standing::Doubtful
+        }
         _ if after.iter().any(|new| new.is_computed) => Standing::Doubtful,
         _ => Standing::Established,
     };
