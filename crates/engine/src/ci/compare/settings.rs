@@ -11,7 +11,7 @@ use crate::config::project::Tree;
 use crate::config::reading::{Reading, overlay};
 use crate::config::table;
 use crate::config::table::{Items, Kind, Tool, Weaker};
-use crate::config::text::{is_among, join, parent, relative, speaks_of, words};
+use crate::config::text::{fits, is_among, join, parent, relative, speaks_of, words};
 use unweaken_base::finding::Standing;
 
 /// `tree` is the side that runs the check.
@@ -58,10 +58,15 @@ pub fn makes_up_for(comparer: &Comparer<'_>, other: &Check, loss: &Loss) -> bool
         Items::Conditions => it.value.starts_with("not "),
         _ => it.setting.weaker == Weaker::Grows || it.value.starts_with("not "),
     };
-    // A pattern for the names of tests matches every name that holds it.
+    // A pattern for the names of tests matches every name that holds it, unless it is anchored.
     let is_skipped_name = new.setting.of == Items::Choices && new.setting.weaker == Weaker::Grows;
     let matches_the_name = |it: &Reading| {
-        it.setting.of == Items::Choices && new.value.contains(it.value.trim_matches(['^', '$']))
+        let start = if it.value.starts_with('^') { "" } else { "*" };
+        let end = if it.value.ends_with('$') { "" } else { "*" };
+        let [own, name] = [it, new].map(|one| one.value.trim_matches(['^', '$']));
+        it.setting.of == Items::Choices
+            && !own.contains('*')
+            && fits(&[start, own, end].concat(), name)
     };
     let is_complement = |reading: &Reading| {
         let own = names(&reading.value);

@@ -231,10 +231,14 @@ fn selection_lost(before: &[Reading], after: &[Reading]) -> Option<Loss> {
     }
     let lost = before.iter().find(|old| !after.iter().any(|new| covers(new, &old.value)));
     let fresh = after.iter().find(|new| !before.iter().any(|old| old.value == new.value));
-    // `-run TestCartTotal` picks some of what `-run TestCart` did.
+    // `-run TestCartTotal` and `-run ^TestCart$` pick some of what `-run TestCart` did.
     let is_refined = |old: &Reading| {
         old.setting.of == Items::Choices
-            && fresh.is_some_and(|new| new.value.starts_with(&old.value))
+            && fresh.is_some_and(|new| {
+                [&new.value, new.value.trim_start_matches('^')]
+                    .iter()
+                    .any(|it| it.starts_with(&old.value))
+            })
     };
     let standing = match lost {
         None if !before.is_empty() => return None,
