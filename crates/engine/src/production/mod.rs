@@ -17,7 +17,7 @@ pub use self::edit::{Edit, Role as TokenRole, Token};
 pub use self::names::NAMES;
 pub use self::normal::{Aliases, Effect};
 pub use self::reach::{Graph, Reach};
-pub use self::words::{Tally, has_identifier, identifiers, words};
+pub use self::words::{Tally, has_identifier, identifiers, whole_matches, words};
 use crate::inventory::sources::Sources;
 use unweaken_lang::role::{Role, Roles};
 use unweaken_snapshot::{Change, Entry, FileChange, Side};

@@ -8,12 +8,15 @@ pub fn identifiers(text: &str) -> impl Iterator<Item = &str> {
 
 /// Whether [`identifiers`] would give the name.
 pub fn has_identifier(text: &str, name: &str) -> bool {
+    identifiers(name).eq([name]) && whole_matches(text, name).next().is_some()
+}
+
+/// Where `part` stands in the text, and is no part of a longer name.
+pub fn whole_matches<'t>(text: &'t str, part: &'t str) -> impl Iterator<Item = usize> {
     let is_inner = |c: char| c.is_alphanumeric() || c == '_';
-    let stands_alone = |at: usize| {
-        !text[..at].ends_with(is_inner) && !text[at + name.len()..].starts_with(is_inner)
-    };
-    identifiers(name).eq([name])
-        && memchr::memmem::find_iter(text.as_bytes(), name).any(stands_alone)
+    text.match_indices(part).map(|(at, _)| at).filter(move |at| {
+        !text[..*at].ends_with(is_inner) && !text[at + part.len()..].starts_with(is_inner)
+    })
 }
 
 /// The lower-case words and numbers of a name or a text. `userId` and `"user_id"` have the same ones.

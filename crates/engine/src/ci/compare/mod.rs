@@ -123,7 +123,6 @@ pub fn weakenings<'a>(
         changed: changed.len(),
         known,
         known_jobs: gates().map(|check| (check.job().key(), check.name.as_str())).collect(),
-
         compared: RefCell::default(),
     };
     let mut found: Vec<_> = changed.into_iter().flat_map(|check| comparer.judge(check)).collect();

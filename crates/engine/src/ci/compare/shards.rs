@@ -1,5 +1,6 @@
 //! A suite that is cut into parts, as by `--shard=1/4`, is whole only if every part runs.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Comparer, Shortfall, Weakening};
@@ -44,6 +45,7 @@ fn gaps(pipeline: &Pipeline) -> Vec<(&Check, u32, u32)> {
 
 impl<'a> Comparer<'a> {
     pub(super) fn lost_shards(&self, base: &'a Pipeline, head: &'a Pipeline) -> Vec<Weakening<'a>> {
+        let old_gaps = LazyCell::new(|| gaps(base));
         let lost = gaps(head).into_iter().filter_map(|(new, missing, count)| {
             let is_its = |old: &&Check| {
                 old.name == new.name
@@ -54,7 +56,7 @@ impl<'a> Comparer<'a> {
             let text = format!("leaves out part {missing} of {count}, which nothing else runs");
             let shortfall = Shortfall::new(text, Some(&new.job().at.narrowed_to("shard")));
             let is_made_up = self.head.live(&new.name).any(|it| is_its(&it) && part(it).is_none());
-            let had_gap = gaps(base).iter().any(|(old, ..)| is_its(old));
+            let had_gap = old_gaps.iter().any(|(old, ..)| is_its(old));
             (!is_made_up && !had_gap).then_some(Weakening {
                 before: old,
                 after: Some(new),

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::outline::Test;
 use super::statements::{Statement, Token};
 use crate::ledger::Justification;
-use crate::production::{Definition, Production, identifiers, words};
+use crate::production::{Definition, Production, identifiers, whole_matches, words};
 use unweaken_lang::Node;
 use unweaken_lang::imports::paths::stem_of;
 
@@ -203,13 +203,8 @@ fn declared_type(line: &str) -> Option<&str> {
     words.nth(1).filter(|it| it.starts_with(char::is_uppercase))
 }
 
-/// How often a text stands in another, and is no part of a longer name there.
 fn times_in(text: &str, part: &str) -> usize {
-    let is_word = |it: char| it.is_alphanumeric() || it == '_';
-    let is_whole = |(at, _): &(usize, &str)| {
-        !text[..*at].ends_with(is_word) && !text[at + part.len()..].starts_with(is_word)
-    };
-    text.match_indices(part).filter(is_whole).count()
+    whole_matches(text, part).count()
 }
 
 /// The names after a dot or before a colon that are not called.

@@ -61,13 +61,13 @@ fn of_file(project: &Project<'_>, base: &Pipeline, path: &str) -> Option<Vec<Fin
     Some(findings.collect())
 }
 
-fn is_program_of(check: &Check, path: &str) -> bool {
+pub(super) fn is_program_of(check: &Check, path: &str) -> bool {
     check.purpose == Purpose::Check
         && (check.program.as_ref().is_some_and(|it| it.path == path)
             || extension(path) == "sh" && check.context.here().path() == path)
 }
 
-fn is_comment(line: &str) -> bool {
+pub(super) fn is_comment(line: &str) -> bool {
     line.trim().is_empty() || line.trim_start().starts_with(['#', '/', '*'])
 }
 

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::edited_limits::{is_comment, is_program_of};
 use super::lost_exits::fails;
 use super::{ci_weakened, finding, site};
 use crate::ci::Pipeline;
-use crate::ci::check::{Check, Purpose, Stage};
+use crate::ci::check::{Check, Stage};
 use crate::config::document::Location;
 use crate::config::format::lines::spanned;
 use crate::config::project::Project;
@@ -26,17 +27,13 @@ pub(super) fn find(project: &Project<'_>, base: &Pipeline) -> Vec<Finding> {
 
 fn is_its_program(check: &Check, path: &str) -> bool {
     check.tool.is_none()
-        && check.purpose == Purpose::Check
         && check.can_fail()
         && check.job().stage > Stage::Hook
-        && (check.program.as_ref().is_some_and(|it| it.path == path)
-            || path.ends_with(".sh") && check.context.here().path() == path)
+        && is_program_of(check, path)
 }
 
 fn code<'a>(lines: &'a [Line<'a>], range: Range<usize>) -> Vec<&'a Line<'a>> {
-    let is_code =
-        |line: &&Line<'_>| !line.0.trim().is_empty() && !line.0.trim().starts_with(['#', '/', '*']);
-    lines.get(range).unwrap_or_default().iter().filter(is_code).collect()
+    lines.get(range).unwrap_or_default().iter().filter(|line| !is_comment(line.0)).collect()
 }
 
 fn of_file(project: &Project<'_>, base: &Pipeline, path: &str) -> Option<Finding> {
