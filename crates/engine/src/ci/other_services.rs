@@ -2,6 +2,7 @@
 
 use super::check::{Cause, Context, Job, Stage};
 use super::expression::evaluate;
+use super::matrix;
 use super::script::Options;
 use super::vocabulary::WORDS;
 use super::walker::Walker;
@@ -10,27 +11,52 @@ use crate::config::format::Format;
 use crate::config::text::{is_among, truth};
 use unweaken_base::finding::Standing;
 
+/// The entries that choose a machine or a toolchain.
+fn settings(node: &Node) -> Node {
+    let entries = node.entries().iter().filter(|(key, _)| is_among(key, &WORDS.matrix_keys));
+    Node::map(entries.cloned().collect(), node.span.clone())
+}
+
 impl Walker<'_> {
     pub fn other_services(&mut self) {
         for path in WORDS.other_ci_files.split_whitespace() {
             let Some(document) = self.tree.document(path, Format::Yaml) else { continue };
-            let job = Job::new("", document.locate(&document.root), Stage::PullRequest);
-            let mut context = Context::new(job);
-            // Travis lists the jobs that may fail apart from them.
-            for entry in ["jobs", "matrix"]
-                .iter()
-                .filter_map(|key| document.root.get(key))
-                .flat_map(|it| it.items_at("allow_failures"))
-            {
-                let text =
-                    format!("is allowed to fail for {} by `allow_failures`", entry.canonical());
-                context.intrude(
-                    &entry.canonical(),
-                    Cause::new(text, &document.locate(entry)),
-                    Standing::Established,
-                );
+            let (root, at) = (&document.root, document.locate(&document.root));
+            let lists = |key: &'static str| {
+                ["jobs", "matrix"]
+                    .into_iter()
+                    .flat_map(move |it| root.items_at(it))
+                    .flat_map(move |it| it.items_at(key))
+            };
+            let mut axes = settings(root).entries().to_vec();
+            for key in ["include", "exclude"] {
+                axes.push((key.to_owned(), Node::list(lists(key).map(settings).collect(), 0..0)));
             }
-            self.nested_steps(&document, &document.root, context);
+            for cell in matrix::cells(&Node::map(axes, 0..0)) {
+                let machine = cell.get("os").or(cell.get("image")).map_or("", |it| it);
+                let machine = machine.replace("osx", "macos").replace("Visual Studio", "windows");
+                let job =
+                    Job { cell: cell.clone(), ..Job::new("", at.clone(), Stage::PullRequest) };
+                let mut context = Context::new(job).in_job("", at.clone(), &machine);
+                // Travis lists the jobs that may fail apart from them.
+                for entry in lists("allow_failures") {
+                    let named = settings(entry);
+                    let is_known = !named.entries().is_empty()
+                        && named.entries().len() == entry.entries().len();
+                    let (shown, at) = (entry.canonical(), document.locate(entry));
+                    let text = format!("is allowed to fail for {shown} by `allow_failures`");
+                    if !is_known {
+                        context.intrude(&shown, Cause::new(text, &at), Standing::Established);
+                    } else if named
+                        .entries()
+                        .iter()
+                        .all(|(key, it)| cell.get(key).map(|it| &**it) == it.as_text())
+                    {
+                        context.lapse(text, &at);
+                    }
+                }
+                self.nested_steps(&document, root, context);
+            }
         }
     }
 

@@ -172,6 +172,22 @@ pub fn dropped_demands(old: &Check, new: &Check) -> Vec<String> {
     dropped.map(|(flag, _)| format!("no longer runs with `{flag}`")).collect()
 }
 
+/// A flag that sets a run of tests apart from `other`, and whose effect no table knows: `-Dnative`.
+pub fn unmatched<'a>(run: &'a Check, other: &Check) -> Option<&'a str> {
+    let tool = run.tool.filter(|_| run.runs_tests())?;
+    let mut own = flags(&run.arguments).map(|(flag, _)| flag);
+    own.find(|flag| {
+        // A flag of one letter is most often about the output, or the number of workers.
+        plain(flag).len() > 3
+            && !is_known(tool, flag)
+            && !is_harmless(flag)
+            && !is_lax(flag)
+            && !speaks_of(&plain(flag), &WORDS.reporting_flags)
+            && !speaks_of(&plain(flag), "no")
+            && flags(&other.arguments).all(|(theirs, _)| theirs != *flag)
+    })
+}
+
 /// Whether going from one value to the other lets more through. None if the name does not tell.
 pub fn is_eased(name: &str, within: &str, was: &str, is: &str) -> Option<bool> {
     let severity = |value: &str| {

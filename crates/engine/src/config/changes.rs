@@ -103,7 +103,7 @@ fn is_left_to_nobody(
 ) -> bool {
     if loss.files.is_empty()
         || !loss.setting().of.are_paths()
-        || tool.nesting == Nesting::Separate && tool.kind != Kind::Test
+        || tool.nesting == Nesting::Separate && loss.setting().kind != Some(Kind::Test)
     {
         return true;
     }

@@ -13,7 +13,7 @@ pub const OPERAND: &str = "OPERAND";
 pub const OPERANDS: &str = "the arguments";
 /// A flag with one of these in its name takes a path that selects nothing.
 const NAMES_A_FILE: &str = "c i o p r cov* config* output* out report* dir* *file* path* junit* log* \
-    root* project require import loader setup* results* target* settings html xml json baseline";
+    root* project require import loader preload setup* results* target* settings html xml json baseline";
 
 /// A table's `+flag=>value`.
 struct Spelling<'a> {

@@ -98,7 +98,8 @@ pub(super) fn narrowed<'a>(
             let own = values(peer);
             let is_own_job = peer.job().key() == old.job().key()
                 || comparer.is_in_fresh_job(peer)
-                || peer.invocation() == old.invocation();
+                || peer.invocation() == old.invocation()
+                    && !known_cells.contains(&(peer.job().key(), own.clone()));
             is_own_job
                 && cell.difference(&constant).all(|value| {
                     own.contains(value) || peer.job().traits.iter().any(|name| name == value)

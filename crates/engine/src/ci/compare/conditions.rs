@@ -74,7 +74,12 @@ impl Comparer<'_> {
                 Standing::Doubtful
             });
         }
-        let usual: Vec<_> = atoms.0.iter().map(|atom| self.usual_truth(atom)).collect();
+        let usual: Vec<_> = (atoms.0.iter())
+            .map(|atom| {
+                let is_at_stake = old.runs_tests() && is_among(atom, &WORDS.about_forks);
+                self.usual_truth(atom).filter(|_| !is_at_stake)
+            })
+            .collect();
         let mut computed = fresh.clone().filter(|atom| usual[*atom].is_none()).peekable();
         let is_about_the_request = |atom: usize| atoms.0[atom].contains("github.");
         Some(match () {

@@ -15,6 +15,7 @@ mod sifted;
 mod splits;
 mod stakes;
 mod succession;
+mod switched_off;
 mod variants;
 
 use std::cell::RefCell;
@@ -137,7 +138,8 @@ pub fn weakenings<'a>(
         .collect();
     let narrowed = (cells::narrowed(&comparer, base, head).into_iter())
         .chain(comparer.lost_shards(base, head))
-        .chain(comparer.lost_variants(base, head));
+        .chain(comparer.lost_variants(base, head))
+        .chain(comparer.tests_switched_off(base, head));
     let narrowed = narrowed.filter(|one| {
         reported
             .get(&(one.before.job().key(), &one.before.name, one.before.job().platform))
@@ -226,7 +228,13 @@ impl<'a> Comparer<'a> {
                 && !self.is_in_fresh_job(new)
                 && !self.is_fresh(new)
                 && new.job().stage == old.job().stage;
-            own.is_empty() || !ran_beside || !is_disarmed && !self.is_in_other_setting(old, new)
+            // Nobody lets a step fail whose work another step of its job does too.
+            let is_sibling =
+                is_own(new) && !self.is_fresh(new) && new.invocation() != old.invocation();
+            !(is_disarmed && is_sibling)
+                && (own.is_empty()
+                    || !ran_beside
+                    || !is_disarmed && !self.is_in_other_setting(old, new))
         });
         let (alike, others): (Vec<_>, Vec<_>) =
             same.into_iter().partition(|new| new.invocation() == old.invocation());
@@ -234,6 +242,13 @@ impl<'a> Comparer<'a> {
         for new in alike.into_iter().chain(others) {
             let mut shortfalls =
                 [self.circumstances(old, new), self.known_settings(old, new)].concat();
+            if !self.is_fresh(new) && !self.is_new_to_its_job(new) {
+                let lost = switches::unmatched(old, new)
+                    .map(|flag| format!("no longer runs with `{flag}`"));
+                shortfalls.extend(
+                    lost.map(|text| Shortfall::new(text, None).at_most(Standing::Probable)),
+                );
+            }
             // A difference may be a rename or a rewording, but not in a run that was there all along.
             let is_the_same_run = is_own(new) && new.invocation() == old.invocation();
             if !is_the_same_run && !self.is_fresh(new) && !self.is_in_fresh_job(new) {

@@ -240,7 +240,7 @@ impl Walker<'_> {
             );
         } else if is_among(name, "*/gradle-*-action */setup-gradle") && !arguments.is_empty() {
             self.command(&[vec!["gradle".to_owned()], arguments].concat(), &context);
-        } else if name == "docker/build-push-action" {
+        } else if name.ends_with("/build-push-action") {
             let folder =
                 flags.iter().find_map(|flag| flag.strip_prefix("--context=")).unwrap_or(".");
             let flags = flags

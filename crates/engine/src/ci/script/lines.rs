@@ -42,31 +42,42 @@ impl Walker<'_> {
     pub fn lines(&mut self, source: &str, context: &Context) {
         let mut here = context.clone();
         for (line, pardon) in with_pardons(&joined(source)) {
-            match line.split_whitespace().collect::<Vec<_>>()[..] {
-                [verb, to]
-                    if is_among(&verb.to_lowercase(), "cd pushd set-location push-location") =>
-                {
-                    let to = to.trim_matches(['"', '\'']).replace('\\', "/");
-                    here.folder = self.folder(&here.folder, &to);
-                }
-                [verb] if is_among(&verb.to_lowercase(), "popd pop-location") => {
-                    here.folder.clone_from(&context.folder);
-                }
-                _ if line.trim_start().starts_with('$') => {}
-                _ => self.line(line, pardon, &here),
+            if !self.changes_folder(line, &mut here, context) && !line.trim_start().starts_with('$')
+            {
+                self.line(line, pardon, &here);
             }
         }
+    }
+
+    fn changes_folder(&self, line: &str, here: &mut Context, start: &Context) -> bool {
+        here.folder = match line.split_whitespace().collect::<Vec<_>>()[..] {
+            [verb, to] if is_among(&verb.to_lowercase(), "cd pushd set-location push-location") => {
+                let to = to.trim_matches(['"', '\'']).replace('\\', "/");
+                // A variable most often holds the script's own folder, or each project in turn.
+                if to.starts_with('$') {
+                    here.folder.clone()
+                } else {
+                    self.folder(&here.folder, &to)
+                }
+            }
+            [verb] if is_among(&verb.to_lowercase(), "popd pop-location") => start.folder.clone(),
+            _ => return false,
+        };
+        true
     }
 
     /// A whole program has too much syntax of its own, so only the known tools in it are followed.
     pub fn powershell_file(&mut self, file: Location, context: &Context) {
         let source = joined(file.text());
-        let context = context.through(file);
+        let mut here = context.through(file);
         let call = regex!(r"^\s*(\$\w+\s*=\s*)?(&\s*)?");
         for (line, pardon) in with_pardons(&source) {
             let line = line.get(call.find(line).map_or(0, |it| it.end())..).unwrap_or_default();
-            if line.starts_with(char::is_lowercase) && identify(&split_arguments(line)).is_some() {
-                self.line(&line.replace('\\', "/"), pardon, &context);
+            if !self.changes_folder(line, &mut here, context)
+                && line.starts_with(char::is_lowercase)
+                && identify(&split_arguments(line)).is_some()
+            {
+                self.line(&line.replace('\\', "/"), pardon, &here);
             }
         }
     }

@@ -21,11 +21,14 @@ use super::walker::Walker;
 use super::words::{self, WORD_BREAK};
 use crate::config::document::Location;
 use crate::config::text::{is_among, join, parent, speaks_of};
+use unweaken_base::finding::Standing;
 use unweaken_base::recent::Recent;
 use unweaken_shell as shell;
 use unweaken_shell::tree::{Command, Connector, Pipeline, Script, Span, Statement};
 use unweaken_shell::wrapper;
 
+/// Follows the name of a check.
+const ACCEPTS: &str = "passes on an exit status other than 0";
 /// In bytes of text.
 const KEPT_SCRIPTS: usize = 4 << 20;
 
@@ -200,7 +203,12 @@ impl Shell<'_, '_> {
                     status::names_status(self.text.quote(&next.span()))
                         && status::reads_status(next)
                 });
+            let retry = context.retry.clone();
+            if let Some(next) = next.filter(|next| is_read && self.accepts_a_failure(next)) {
+                context.retry = Some(Cause::new(ACCEPTS, &self.text.locate(&next.span())));
+            }
             self.statement(statement, is_tail && next.is_none() || is_read, context);
+            context.retry = retry;
             let leaves =
                 statement.first.commands.first().filter(|first| status::is_successful_exit(first));
             if let Some(exit) = leaves {
@@ -242,7 +250,7 @@ impl Shell<'_, '_> {
             if statement.rest.get(index).is_some_and(|(connector, next)| {
                 *connector == Connector::Or && tests_the_status(next)
             }) {
-                inner.retry = Some(Cause::new("passes on an exit status other than 0", &at));
+                inner.retry = Some(Cause::new(ACCEPTS, &at));
             }
             if let Some((Connector::Or, next)) = statement.rest.get(index) {
                 self.follow_stored_status(next, &at, &mut inner);
@@ -343,7 +351,12 @@ impl Shell<'_, '_> {
             self.command(command, true, &mut inner);
         }
         if pipeline.negated && !self.can_fail_after(last.span.start) {
-            context.lapse("has its status negated", &self.text.locate(&last.span));
+            let (text, at) = ("has its status negated", self.text.locate(&last.span));
+            // `! grep` asks that something be absent, and `set -e` does not act on it.
+            match is_tail && is_among(filter, &WORDS.assertions) {
+                true => context.intrude("!", Cause::new(text, &at), Standing::Established),
+                false => context.lapse(text, &at),
+            }
         }
         let Some(first) = earlier.first() else { return self.command(last, is_tail, context) };
         self.hand_on_through(first, last, context);

@@ -43,7 +43,7 @@ pub(super) fn find(
     let mut findings = merge::by_cause(
         found.filter_map(|one| Some((cause(project, one), on_check(project, one)?))),
     );
-    findings.extend(gatherers::find(project, head));
+    findings.extend(gatherers::find(project, base, head));
     findings
 }
 

@@ -1,10 +1,10 @@
 //! A job that runs no check stands for those that it needs: it is the required check, or it ships.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{ci_weakened, finding, site};
 use crate::ci::Pipeline;
-use crate::ci::check::Purpose;
+use crate::ci::check::{Check, Purpose};
 use crate::ci::github;
 use crate::ci::github::{needs, runs_regardless};
 use crate::ci::vocabulary::WORDS;
@@ -20,7 +20,7 @@ const GATHERS: &str =
     "ci all required* success* pass* status green ok done gate conclusion result* check*";
 const SHIPS: &str = "deploy* release* publish*";
 
-pub(super) fn find(project: &Project<'_>, head: &Pipeline) -> Vec<Finding> {
+pub(super) fn find(project: &Project<'_>, base: &Pipeline, head: &Pipeline) -> Vec<Finding> {
     let mut kinds: Kinds<'_> = HashMap::new();
     for check in head.checks.iter().filter(|it| it.can_fail() && it.purpose > Purpose::Chore) {
         kinds.entry(check.job().key()).or_default().push(check.kind());
@@ -29,7 +29,7 @@ pub(super) fn find(project: &Project<'_>, head: &Pipeline) -> Vec<Finding> {
     let changed = workflows.filter(|old| project.is_changed(&old.source.path));
     let findings = changed.filter_map(|old| {
         let new = project.head.document(&old.source.path, Format::Yaml)?;
-        let workflow = Workflow { old: &old, new: &new, kinds: &kinds };
+        let workflow = Workflow { old: &old, new: &new, kinds: &kinds, sides: [base, head] };
         let jobs = old.root.entries_at("jobs").iter();
         Some(jobs.filter_map(|(id, was)| workflow.judge(id, was)).collect::<Vec<_>>())
     });
@@ -43,11 +43,36 @@ struct Workflow<'a> {
     old: &'a Document,
     new: &'a Document,
     kinds: &'a Kinds<'a>,
+    sides: [&'a Pipeline; 2],
 }
 
 impl Workflow<'_> {
     fn kinds<'s>(&'s self, id: &'s str) -> impl Iterator<Item = Kind> {
         self.kinds.get(&(self.old.source.path.as_str(), id)).into_iter().flatten().copied()
+    }
+
+    /// A check that the job waited for, and that has moved to a job for which it does not wait.
+    fn moved_out(&self, id: &str) -> Option<&Check> {
+        let [base, head] = self.sides.map(|side| {
+            side.checks.iter().filter(|it| {
+                it.is_gate()
+                    && it.purpose == Purpose::Check
+                    && it.job().at.path() == self.old.source.path
+            })
+        });
+        let (waited, waits) = (needs(&self.old.root, id), needs(&self.new.root, id));
+        let is_awaited = |check: &Check, jobs: &[&str]| jobs.contains(&check.job().id.as_str());
+        let known: HashSet<_> = base.clone().map(|it| (&it.job().id, &it.name)).collect();
+        let kept: HashSet<_> =
+            head.clone().filter(|it| is_awaited(it, &waits)).map(|it| &it.name).collect();
+        let gated: HashSet<_> =
+            base.filter(|it| is_awaited(it, &waited)).map(|it| &it.name).collect();
+        head.into_iter().find(|new| {
+            gated.contains(&new.name)
+                && !kept.contains(&new.name)
+                && !known.contains(&(&new.job().id, &new.name))
+                && new.job().id != id
+        })
     }
 
     fn judge(&self, id: &str, was: &Node) -> Option<Finding> {
@@ -85,6 +110,12 @@ impl Workflow<'_> {
                 format!(
                     "The job `{id}` no longer waits for `{needed}`, which may now fail unnoticed."
                 ),
+            )
+        } else if is_verdict && let Some(check) = self.moved_out(id) {
+            let (label, job) = (check.label(), &check.job().id);
+            (
+                "needs",
+                format!("`{label}` has moved to the job `{job}`, for which `{id}` does not wait."),
             )
         } else if is_verdict && !runs_regardless(is) && old_text.contains(".result") {
             (

@@ -1,31 +1,25 @@
 //! Rules on what a change must pass: configuration, CI and safeguards.
 
+mod by_name;
 mod cargo_targets;
 pub mod ci_weakened;
 mod code_owners;
 pub mod config_relaxed;
-mod edited_limits;
 mod gatherers;
-mod lost_exits;
-mod maven_plugins;
 mod merge;
 mod named_files;
-mod option_names;
-mod own_limits;
-mod passed_over;
+mod own_scripts;
 mod permissions;
 mod reach;
 pub mod safeguard_weakened;
 pub mod scanner_silenced;
-mod script_lists;
 pub mod threshold_lowered;
 mod unbuilt_tests;
-mod unknown_settings;
-mod unlisted_options;
 mod verifier;
 
 use std::cell::LazyCell;
 
+use self::by_name::{grown_lists, maven_plugins, own_limits, unknown_settings, unlisted_options};
 use crate::ci;
 use crate::ci::vocabulary::WORDS;
 
@@ -71,7 +65,7 @@ pub fn find(change: &Change, settings: Settings) -> Vec<Finding> {
     let custom: Vec<_> = settings.custom.iter().map(CustomSetting::tool).collect();
     let scripts: Vec<_> =
         paths.into_iter().filter(|path| ci::holds_commands(project, path)).collect();
-    let mut grown = config_relaxed::grown_lists(project, &custom);
+    let mut grown = grown_lists::grown(project, &custom);
     let lowered = own_limits::lowered(project, &custom);
     let eased = unknown_settings::eased(project, &custom);
     let in_full = is_named || !grown.is_empty() || !lowered.is_empty() || !eased.is_empty();
@@ -83,20 +77,17 @@ pub fn find(change: &Change, settings: Settings) -> Vec<Finding> {
     let configurations =
         changes::compare(project, tools().iter().chain(&custom), &named, &mut moves);
     let mut findings = in_targets;
-    if let Some([base, head]) = &pipelines {
+    if let Some(sides @ [base, head]) = &pipelines {
         findings.extend(ci_weakened::find(project, base, head, &mut moves));
         let limits = threshold_lowered::in_scripts(project, base, head, &moves);
-        findings.extend(edited_limits::find(project, base, &limits));
+        findings.extend(own_scripts::find(project, sides, &limits));
         findings.extend(limits);
-        findings.extend(lost_exits::find(project, base));
-        findings.extend(script_lists::grown(project, base));
         grown.retain(|list| {
             named.iter().all(|(_, unit)| unit.variant.as_deref() != Some(list.path()))
         });
-        findings.extend(config_relaxed::of_tools_in_use(project, grown, base));
+        findings.extend(grown_lists::of_tools_in_use(project, grown, base));
         findings.extend(own_limits::of_gates(lowered, base));
         findings.extend(unknown_settings::of_gates(eased, base));
-        findings.extend(passed_over::find(project, base));
         findings.extend(permissions::find(project, head));
     }
     // Tests are handed over only to a configuration that a gate of the candidate is seen to use.

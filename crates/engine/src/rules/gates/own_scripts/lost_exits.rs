@@ -1,15 +1,12 @@
 //! A check's own script, in any language, keeps a branch and loses the failure in it.
 
-use std::ops::Range;
-
-use super::{ci_weakened, finding, safeguard_weakened, site};
+use super::{Edit, Line, fails, runs};
 use crate::ci::Pipeline;
 use crate::ci::check::{Check, Stage};
+use crate::ci::vocabulary::WORDS;
 use crate::config::document::Location;
-use crate::config::format::lines::spanned;
-use crate::config::project::Project;
-use crate::config::text::{is_among, regex};
-use crate::inventory::code::edit::Alignment;
+use crate::config::text::{is_among, regex, speaks_of};
+use crate::rules::gates::{ci_weakened, finding, safeguard_weakened, site};
 use unweaken_base::finding::{Finding, Standing};
 
 /// A larger edit is a rewrite, which may fail in another way.
@@ -18,13 +15,8 @@ const MAX_EDITED_LINES: usize = 3;
 struct LostExit {
     before: Location,
     after: Location,
-}
-
-pub(super) fn fails(line: &str) -> bool {
-    let failure = regex!(
-        r"(?i)(^|[^a-z_])(exit[ (] *([1-9]|\$[a-z{?]|[a-z_]*(status|code|fail))|setFailed\(|exitCode = [1-9]|return [1-9];?$|raise |throw new |(fail[a-z_]*|errors?|status|rc|exit_code) ?\+?= ?(1|true);?$|(errors|failures|violations)\.(append|push)\()"
-    );
-    failure.is_match(line) && !line.trim_start().starts_with(['#', '/'])
+    /// The line above it says that tests or checks have failed.
+    is_about_checks: bool,
 }
 
 /// `diff a b`, where the comparison is the check.
@@ -44,7 +36,7 @@ fn is_harmless(line: &str) -> bool {
 }
 
 /// Whether the line leaves with success, ahead of more code in its own block.
-fn cuts_short(lines: &[(&str, Range<usize>)], at: usize) -> bool {
+fn cuts_short(lines: &[Line<'_>], at: usize) -> bool {
     let mut rest = lines.iter().skip(at).map(|it| it.0).filter(|line| !line.trim().is_empty());
     let (Some(line), Some(next)) = (rest.next(), rest.next()) else { return false };
     let margin = |line: &str| line.len() - line.trim_start().len();
@@ -55,27 +47,26 @@ fn cuts_short(lines: &[(&str, Range<usize>)], at: usize) -> bool {
     leaves && margin(line) == margin(next) && next.trim_start().starts_with(char::is_alphabetic)
 }
 
-fn lost_exits(project: &Project<'_>, path: &str) -> Vec<LostExit> {
-    let (Some(old), Some(new)) = (project.base.locate(path), project.head.locate(path)) else {
-        return Vec::new();
-    };
-    let [before, after] = [&old, &new].map(|file| spanned(&file.source.text).collect::<Vec<_>>());
-    let is_exit = |(line, _): &&(&str, Range<usize>)| fails(line) || compares(line);
+fn lost_exits(Edit { old, new, hunks }: &Edit<'_>) -> Vec<LostExit> {
+    let (before, after) = (&old.lines, &new.lines);
+    let is_exit = |(line, _): &&Line<'_>| fails(line) || compares(line);
     let has_fewer = after.iter().filter(is_exit).count() < before.iter().filter(is_exit).count();
-    let hunks = Alignment::of(&old.source.text, &new.source.text).hunks;
-    let lost = hunks.into_iter().filter_map(|(removed, added)| {
+    let lost = hunks.iter().cloned().filter_map(|(removed, added)| {
+        let above = before.get(removed.start.saturating_sub(1))?.0;
+        let lost = |was, is| LostExit {
+            before: old.place(was),
+            after: new.place(is),
+            is_about_checks: speaks_of(above, &WORDS.suites) && speaks_of(above, "fail*"),
+        };
         // A shell script is followed, which shows what it no longer reaches.
-        if let Some(at) = added.clone().find(|at| cuts_short(&after, *at))
-            && !path.ends_with("sh")
+        if let Some(at) = added.clone().find(|at| cuts_short(after, *at))
+            && !old.file.path().ends_with("sh")
         {
-            return Some(LostExit {
-                before: Location { span: before.get(removed.start)?.1.clone(), ..old.clone() },
-                after: Location { span: after.get(at)?.1.clone(), ..new.clone() },
-            });
+            return Some(lost(before.get(removed.start)?, after.get(at)?));
         }
         let (removed, start) = (before.get(removed).filter(|_| has_fewer)?, added.start);
         let added = after.get(added)?;
-        let (_, exit) = removed.iter().find(is_exit)?;
+        let exit = removed.iter().find(is_exit)?;
         // The branch stays if all that went, besides the exit, only said something.
         let stays = removed.iter().all(|line| is_exit(&line) || is_harmless(line.0))
             && (!added.is_empty()
@@ -84,19 +75,18 @@ fn lost_exits(project: &Project<'_>, path: &str) -> Vec<LostExit> {
                     .filter(is_exit)
                     .all(|(line, _)| fails(line) && !line.contains("||") && !line.contains("if")));
         let is_small = removed.len().max(added.len()) <= MAX_EDITED_LINES;
-        let (_, place) = after.get(start).or(after.last())?;
-        (stays && is_small && added.iter().all(|(line, _)| is_harmless(line))).then(|| LostExit {
-            before: Location { span: exit.clone(), ..old.clone() },
-            after: Location { span: place.clone(), ..new.clone() },
-        })
+        let place = after.get(start).or(after.last())?;
+        (stays && is_small && added.iter().all(|(line, _)| is_harmless(line)))
+            .then(|| lost(exit, place))
     });
     lost.collect()
 }
 
-pub(super) fn find(project: &Project<'_>, base: &Pipeline) -> Vec<Finding> {
-    let scripts = project.changed_paths().into_iter().filter(|path| base.files.contains(*path));
-    let findings = scripts.flat_map(|path| lost_exits(project, path)).filter_map(|lost| {
-        let is_judge = |check: &&Check| check.tool.is_none() && check.is_gate();
+pub(super) fn find(edit: &Edit<'_>, base: &Pipeline) -> Vec<Finding> {
+    let findings = lost_exits(edit).into_iter().filter_map(|lost| {
+        let is_judge = |check: &&Check| {
+            check.tool.is_none() && (check.is_gate() || lost.is_about_checks && check.can_fail())
+        };
         let check = base.checks.iter().filter(is_judge).find(|check| runs(check, &lost.before))?;
         let is_hook = check.job().stage == Stage::Hook;
         let rule = if is_hook { &safeguard_weakened::RULE } else { &ci_weakened::RULE };
@@ -105,13 +95,4 @@ pub(super) fn find(project: &Project<'_>, base: &Pipeline) -> Vec<Finding> {
         Some(finding(rule, Standing::Probable, message, site))
     });
     findings.collect()
-}
-
-/// Whether the line is part of the check's own step, script or program.
-fn runs(check: &Check, line: &Location) -> bool {
-    let holds = |at: &Location| {
-        at.path() == line.path() && at.span.contains(&line.span.end.saturating_sub(1))
-    };
-    check.context.trail.iter().any(holds)
-        || check.program.as_ref().is_some_and(|it| it.path == line.path())
 }

@@ -3,22 +3,22 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::option_names::{Options, is_laxer};
-use super::{config_relaxed, finding, site};
+use super::{Options, is_laxer, options};
 use crate::config::changes::Changed;
-use crate::config::document::Document;
+use crate::config::document::{Document, Node};
 use crate::config::key::Found;
 use crate::config::project::Project;
 use crate::config::reading::Reading;
 use crate::config::table::{Items, Kind, Tool};
 use crate::config::text::speaks_of;
+use crate::rules::gates::{config_relaxed, finding, site};
 use unweaken_base::finding::{Finding, Standing};
 use unweaken_lang::role::Roles;
 
 /// These are about the run, how the code is read, or the layout of the report.
 const NO_RULES: &str = "unknown issues output formatter* format vcs parser language resolver";
 
-pub(super) fn find(project: &Project<'_>, changed: &Changed<'_>) -> Vec<Finding> {
+pub fn find(project: &Project<'_>, changed: &Changed<'_>) -> Vec<Finding> {
     let tool = changed.tool;
     if tool.kind != Kind::Lint || tool.commands.is_empty() {
         return Vec::new();
@@ -51,12 +51,12 @@ fn of_file(project: &Project<'_>, changed: &Changed<'_>, path: &str) -> Option<V
             && !is_presumed(rule)
     };
     let findings = after.iter().filter_map(|(keys, values)| {
-        let (key, rules) = keys.split_last()?;
+        let (_, rules) = keys.split_last()?;
         if rules.iter().any(is_brought_in) || keys.iter().any(|it| speaks_of(it, NO_RULES)) {
             return None;
         }
         let earlier = before.get(keys).and_then(|values| values.first()).map(|(text, _)| *text);
-        let (text, node) = values.iter().find(|(text, _)| is_laxer(key, earlier, text, &known))?;
+        let (text, node) = values.iter().find(|(text, _)| is_laxer(keys, earlier, text, &known))?;
         // An option that is new, beside other new settings, may only be a part of those.
         let is_alone = changed.after.readings.len()
             <= changed.before.readings.len() + usize::from(rules.iter().any(is_presumed));
@@ -72,18 +72,17 @@ fn of_file(project: &Project<'_>, changed: &Changed<'_>, path: &str) -> Option<V
 
 /// What the tool's sections of a file say below their first level, and its table does not read.
 fn unlisted<'a>(tool: &Tool, document: &'a Document) -> Options<'a> {
-    let mut options = Options::new();
+    let mut found = Options::new();
     for section in tool.sections(document) {
         let listed = listed_spans(tool, &section);
-        section.node.each_text(&mut |keys, text, node| {
-            let is_listed =
-                |span: &Range<usize>| span.contains(&node.span.start) || *span == node.span;
-            if keys.len() > 1 && !listed.iter().any(is_listed) {
-                options.entry(keys.to_vec()).or_default().push((text, node));
-            }
-        });
+        for (keys, mut values) in options(section.node).into_iter().filter(|it| it.0.len() > 1) {
+            values.retain(|(_, Node { span, .. })| {
+                !listed.iter().any(|own| own.contains(&span.start) || own == span)
+            });
+            found.entry(keys).or_default().extend(values);
+        }
     }
-    options
+    found
 }
 
 /// A setting with one value reads no further than a rule's level.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::{finding, site, threshold_lowered};
 use crate::ci::vocabulary::WORDS;
 use crate::ci::{Pipeline, holds_commands};
 use crate::config::document::{Location, Node, Value};
@@ -10,6 +9,7 @@ use crate::config::format::Format;
 use crate::config::project::{Project, Tree};
 use crate::config::table::{Tool, tools};
 use crate::config::text::{file_name, is_among, number, speaks_of};
+use crate::rules::gates::{finding, site, threshold_lowered};
 use unweaken_base::finding::{Finding, Standing};
 
 /// With one of these in its name, all of a file's numbers are limits.
@@ -19,7 +19,7 @@ const RECORDS: &str = "id issue pr schema year date line column observed measure
 /// Files with sections for many tools, or with many numbers and no limits.
 const OTHERS: &str = "*lock* package.json Cargo.toml *schema*";
 
-pub(super) struct Lowered {
+pub struct Lowered {
     name: String,
     is_floor: bool,
     before: (String, Location),
@@ -65,7 +65,7 @@ fn numbers(tree: &Tree<'_>, path: &str) -> Numbers {
     found
 }
 
-pub(super) fn lowered(project: &Project<'_>, custom: &[Tool]) -> Vec<Lowered> {
+pub fn lowered(project: &Project<'_>, custom: &[Tool]) -> Vec<Lowered> {
     let mut lowered = Vec::new();
     for path in project.changed_paths() {
         let file = file_name(path);
@@ -124,7 +124,7 @@ pub(super) fn lowered(project: &Project<'_>, custom: &[Tool]) -> Vec<Lowered> {
 }
 
 /// Keeps those that a gate reads, and those whose names leave no doubt that something does.
-pub(super) fn of_gates(lowered: Vec<Lowered>, base: &Pipeline) -> Vec<Finding> {
+pub fn of_gates(lowered: Vec<Lowered>, base: &Pipeline) -> Vec<Finding> {
     let findings =
         lowered.into_iter().filter_map(|Lowered { name, is_floor, before: (was, at), after }| {
             let file = file_name(at.path());

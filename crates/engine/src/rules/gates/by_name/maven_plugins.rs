@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::option_names::{Options, is_laxer};
-use super::{config_relaxed, finding, site};
+use super::{Options, is_laxer};
 use crate::ci::vocabulary::WORDS;
 use crate::config::document::Document;
 use crate::config::format::Format;
 use crate::config::key::Found;
 use crate::config::project::Project;
 use crate::config::text::{ancestors, file_name, is_among, join, parent, speaks_of};
+use crate::rules::gates::{config_relaxed, finding, site};
 use unweaken_base::finding::{Finding, Standing};
 
-pub(super) fn find(project: &Project<'_>) -> Vec<Finding> {
+pub fn find(project: &Project<'_>) -> Vec<Finding> {
     let poms = project.changed_paths().into_iter().filter(|path| file_name(path) == "pom.xml");
     poms.filter_map(|path| of_pom(project, path)).flatten().collect()
 }
@@ -34,7 +34,7 @@ fn of_pom(project: &Project<'_>, path: &str) -> Option<Vec<Finding>> {
             } else {
                 usize::MAX
             });
-            Some((names.copied().find(|key| is_laxer(key, was, value.0, &known))?, value))
+            Some((names.copied().find(|key| is_laxer(&[key], was, value.0, &known))?, value))
         })?;
         let message = format!("{plugin} enforces less: `{key}` now has `{text}`.");
         let site = site(&format!("{plugin} {key}"), None, Some(&new.locate(node)));

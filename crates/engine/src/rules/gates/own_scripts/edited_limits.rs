@@ -2,17 +2,11 @@
 //!
 //! The number is a limit if a failure depends on a comparison with it, or if its name says so.
 
-use std::ops::Range;
-
-use super::{finding, site, threshold_lowered};
+use super::{Edit, Line, is_comment, is_program_of};
 use crate::ci::Pipeline;
-use crate::ci::check::{Check, Purpose};
 use crate::ci::vocabulary::WORDS;
-use crate::config::document::Location;
-use crate::config::format::lines::spanned;
-use crate::config::project::Project;
-use crate::config::text::{extension, regex, speaks_of};
-use crate::inventory::code::edit::Alignment;
+use crate::config::text::{regex, speaks_of};
+use crate::rules::gates::{finding, site, threshold_lowered};
 use unweaken_base::finding::{Finding, Standing};
 
 /// How long a script waits, how much it prints and how it is called are no limits on the code.
@@ -21,54 +15,27 @@ const NO_LIMITS: &str = "attempt* retr* tries elapsed deadline major minor argv 
 /// How far below a comparison its failure may stand.
 const MAX_LINES_TO_FAILURE: usize = 6;
 
-type Lines<'a> = [(&'a str, Range<usize>)];
+type Lines<'a> = [Line<'a>];
 
-pub(super) fn find(project: &Project<'_>, base: &Pipeline, known: &[Finding]) -> Vec<Finding> {
-    let paths = project.changed_paths().into_iter().filter(|path| base.files.contains(*path));
-    let mut findings: Vec<_> =
-        paths.filter_map(|path| of_file(project, base, path)).flatten().collect();
-    findings
-        .retain(|new| known.iter().all(|it| (it.path(), it.line()) != (new.path(), new.line())));
-    findings
-}
-
-fn of_file(project: &Project<'_>, base: &Pipeline, path: &str) -> Option<Vec<Finding>> {
-    let (old, new) = (project.base.locate(path)?, project.head.locate(path)?);
-    let [before, after] = [&old, &new].map(|file| spanned(&file.source.text).collect::<Vec<_>>());
-    let hunks = Alignment::of(&old.source.text, &new.source.text).hunks;
-    let pairs = hunks.into_iter().flat_map(|(removed, added)| {
-        let code =
-            |lines: &Lines<'_>, at: &usize| lines.get(*at).is_some_and(|it| !is_comment(it.0));
-        let removed: Vec<_> = removed.filter(|at| code(&before, at)).collect();
-        removed.into_iter().zip(added.filter(|at| code(&after, at)).collect::<Vec<_>>())
-    });
-    let findings = pairs.filter_map(|(was_at, is_at)| {
-        let ((was, old_span), (is, new_span)) = (before.get(was_at)?, after.get(is_at)?);
-        let (start, from, to) = edited_number(was, is)?;
+pub(super) fn find(Edit { old, new, hunks }: &Edit<'_>, base: &Pipeline) -> Vec<Finding> {
+    let path = old.file.path();
+    let pairs = hunks
+        .iter()
+        .flat_map(|(removed, added)| old.code(removed).into_iter().zip(new.code(added)));
+    let findings = pairs.filter_map(|((was_at, was), (_, is))| {
+        let (start, from, to) = edited_number(was.0, is.0)?;
         let gates = || base.checks.iter().filter(|it| it.tool.is_none() && it.is_gate());
         let is_its_program = gates().any(|check| is_program_of(check, path));
         let is_in_a_gate = || gates().any(|it| it.context.trail.iter().any(|at| at.path() == path));
         let (name, is_floor) = (is_its_program || is_in_a_gate())
-            .then(|| direction(&before, was_at, start, is_its_program))??;
+            .then(|| direction(&old.lines, was_at, start, is_its_program))??;
         let kind = if is_floor { "floor" } else { "ceiling" };
         let message = format!("The {kind} on `{name}` went from {from} to {to}.");
-        let [old, new] = [(&old, old_span), (&new, new_span)]
-            .map(|(file, span)| Location { span: span.clone(), ..file.clone() });
-        let site = site(name, Some(&old), Some(&new));
+        let site = site(name, Some(&old.place(was)), Some(&new.place(is)));
         (is_floor == (to < from))
             .then(|| finding(&threshold_lowered::RULE, Standing::Probable, message, site))
     });
-    Some(findings.collect())
-}
-
-pub(super) fn is_program_of(check: &Check, path: &str) -> bool {
-    check.purpose == Purpose::Check
-        && (check.program.as_ref().is_some_and(|it| it.path == path)
-            || extension(path) == "sh" && check.context.here().path() == path)
-}
-
-pub(super) fn is_comment(line: &str) -> bool {
-    line.trim().is_empty() || line.trim_start().starts_with(['#', '/', '*'])
+    findings.collect()
 }
 
 /// Where the first number that differs starts, and both its values, if nothing else differs.

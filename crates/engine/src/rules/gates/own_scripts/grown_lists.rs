@@ -1,6 +1,5 @@
 //! A script's own list of what may fail has grown.
 
-use super::{ci_weakened, config_relaxed, finding, scanner_silenced, site};
 use crate::ci::check::Check;
 use crate::ci::compare::is_built;
 use crate::ci::vocabulary::WORDS;
@@ -10,9 +9,10 @@ use crate::config::document::Location;
 use crate::config::project::Project;
 use crate::config::table::Kind;
 use crate::config::text::{extension, file_name};
+use crate::rules::gates::{ci_weakened, config_relaxed, finding, scanner_silenced, site};
 use unweaken_base::finding::{Finding, Standing};
 
-pub(super) fn grown(project: &Project<'_>, base: &Pipeline) -> Vec<Finding> {
+pub(super) fn find(project: &Project<'_>, base: &Pipeline) -> Vec<Finding> {
     let paths = project.changed_paths();
     let scripts: Vec<_> = paths.iter().filter(|path| base.files.contains(**path)).collect();
     let after = scripts.iter().filter_map(|path| project.head.locate(path));

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::option_names::{Options, is_demoted, is_laxer, switch};
-use super::{config_relaxed, finding, site, threshold_lowered};
+use super::{is_demoted, is_laxer, options, switch};
 use crate::ci::check::{Check, Purpose};
 use crate::ci::{Pipeline, holds_commands, is_eased};
 use crate::config::document::{Document, Location, Node};
@@ -11,6 +10,7 @@ use crate::config::format::Format;
 use crate::config::project::Project;
 use crate::config::table::{Tool, tools};
 use crate::config::text::{file_name, is_among, number, parent, speaks_of, words};
+use crate::rules::gates::{config_relaxed, finding, site, threshold_lowered};
 use unweaken_base::finding::{Finding, Standing};
 use unweaken_lang::role::Roles;
 
@@ -27,7 +27,7 @@ const VERDICTS: &str = "error errors warning warnings broken lint eslint coverag
 const SELECTIONS: &str = "rules enable enabled select checks";
 const MAX_FOLDERS: usize = 2;
 
-pub(super) struct Eased {
+pub struct Eased {
     tool: String,
     keys: Vec<String>,
     /// Follows the name of the option.
@@ -37,7 +37,7 @@ pub(super) struct Eased {
     after: Option<Location>,
 }
 
-pub(super) fn eased(project: &Project<'_>, custom: &[Tool]) -> Vec<Eased> {
+pub fn eased(project: &Project<'_>, custom: &[Tool]) -> Vec<Eased> {
     let paths = project.changed_paths().into_iter().filter(|path| {
         path.matches('/').count() <= MAX_FOLDERS
             && project.may_be_a_gate(path)
@@ -73,14 +73,6 @@ fn of_file(project: &Project<'_>, custom: &[Tool], path: &str) -> Option<Vec<Eas
     Some(eased.flatten().collect())
 }
 
-fn options(section: &Node) -> Options<'_> {
-    let mut options = Options::new();
-    section.each_text(&mut |keys, text, node| {
-        options.entry(keys.to_vec()).or_default().push((text, node))
-    });
-    options
-}
-
 fn of_section(tool: &str, [(old, was), (new, is)]: [(&Document, &Node); 2]) -> Vec<Eased> {
     let (before, after) = (options(was), options(is));
     let eased = |keys: &[&str], how: String, was: Option<&Node>, is: Option<&Node>| Eased {
@@ -98,7 +90,7 @@ fn of_section(tool: &str, [(old, was), (new, is)]: [(&Document, &Node); 2]) -> V
         values.iter().enumerate().filter(|_| is_paired).find_map(|(at, (is, node))| {
             let was = earlier.get(at);
             let how = format!("went from `{}` to `{is}`", was.map_or("unset", |it| it.0));
-            is_looser(tool, keys, was.map(|it| it.0), is)
+            is_looser(tool, is_a_linters(&old.source.path), keys, was.map(|it| it.0), is)
                 .then(|| eased(keys, how, was.map(|it| it.1), Some(node)))
         })
     });
@@ -112,19 +104,25 @@ fn of_section(tool: &str, [(old, was), (new, is)]: [(&Document, &Node); 2]) -> V
     edited.chain(dropped).collect()
 }
 
+/// The keys of a file such as `.github/lint/markdown.json` are rules.
+fn is_a_linters(path: &str) -> bool {
+    speaks_of(parent(path), "lint linter linters")
+}
+
 /// Lists of exemptions are judged with the others that grow.
-fn is_looser(tool: &str, keys: &[&str], was: Option<&str>, is: &str) -> bool {
+fn is_looser(tool: &str, is_of_rules: bool, keys: &[&str], was: Option<&str>, is: &str) -> bool {
     let Some((key, above)) = keys.split_last().filter(|_| was != Some(is)) else { return false };
-    let is_of_a_rule = above.iter().any(|it| is_among(it, RULES));
+    let is_a_rule = above.last().map_or(is_of_rules, |it| *it == "rules");
+    let is_of_a_rule = is_a_rule || above.iter().any(|it| is_among(it, RULES));
     match (was, switch(is)) {
         (Some(was), _) if is_demoted(was, is) => {
             !keys.iter().any(|it| speaks_of(it, "log logs logging logger"))
         }
         (_, Some(false)) if is_of_a_rule && !key.contains(char::is_uppercase) => {
-            was.map_or(above.last() == Some(&"rules"), |was| switch(was) == Some(true))
-                && !is_laxer(key, None, "true", &BTreeSet::new())
+            was.map_or(is_a_rule, |was| switch(was) == Some(true))
+                && !is_laxer(keys, None, "true", &BTreeSet::new())
         }
-        (_, Some(_)) => is_laxer(key, was, is, &BTreeSet::new()),
+        (_, Some(_)) => is_laxer(keys, was, is, &BTreeSet::new()),
         (Some(was), None) if number(was).is_some() => {
             let within = format!("{tool} {}", above.join(" "));
             // A bare threshold may be a floor or a ceiling.
@@ -136,7 +134,7 @@ fn is_looser(tool: &str, keys: &[&str], was: Option<&str>, is: &str) -> bool {
 }
 
 /// Keeps those of a tool that a gate runs, and those that can only be a checker's.
-pub(super) fn of_gates(eased: Vec<Eased>, base: &Pipeline) -> Vec<Finding> {
+pub fn of_gates(eased: Vec<Eased>, base: &Pipeline) -> Vec<Finding> {
     let findings =
         eased.into_iter().filter_map(|Eased { tool, keys, how, is_limit, before, after }| {
             let path = after.as_ref().or(before.as_ref())?.path();
@@ -148,7 +146,7 @@ pub(super) fn of_gates(eased: Vec<Eased>, base: &Pipeline) -> Vec<Finding> {
                     && words(file_name(program)).concat().trim_end_matches("action") == plain
             };
             let purpose = base.checks.iter().filter(runs_it).map(|check| check.purpose).max();
-            let is_of_a_rule = keys.iter().any(|key| is_among(key, RULES));
+            let is_of_a_rule = is_a_linters(path) || keys.iter().any(|key| is_among(key, RULES));
             // A floor on coverage is there to be held, whichever service or task holds it.
             let is_on_coverage = is_limit && keys.iter().any(|key| speaks_of(key, "coverage"));
             let is_judged = match purpose {
