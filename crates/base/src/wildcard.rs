@@ -66,17 +66,31 @@ fn expand(text: &str, choices: impl Fn(&str) -> Option<Vec<String>>) -> Vec<Stri
 /// A pattern for whole paths as test runners and linters write it: with braces, the `?(a|b)` family,
 /// and a `**` that crosses folders wherever it stands.
 #[derive(Debug, Clone)]
-pub struct Glob(Vec<String>);
+pub struct Glob(Vec<Alternative>);
+
+#[derive(Debug, Clone)]
+struct Alternative {
+    pattern: String,
+    /// The longest text that every match holds. Looking for it rules most paths out at once.
+    needle: String,
+}
 
 impl Glob {
     /// None if it holds too many choices.
     pub fn new(pattern: &str) -> Option<Self> {
         let plain = expand(pattern, |text| innermost_group(text).or_else(|| loose_stars(text)));
-        (plain.len() < MAX_ALTERNATIVES).then_some(Self(plain))
+        let alternative = |pattern: String| {
+            let plain = pattern.split(['[', '\\']).next().unwrap_or_default();
+            let needle = plain.split(['*', '?', '/']).max_by_key(|it| it.len()).unwrap_or_default();
+            Alternative { needle: needle.to_owned(), pattern }
+        };
+        (plain.len() < MAX_ALTERNATIVES).then(|| Self(plain.into_iter().map(alternative).collect()))
     }
 
     pub fn matches(&self, path: &str) -> bool {
-        self.0.iter().any(|pattern| wildmatch(pattern, path, Mode::NO_MATCH_SLASH_LITERAL))
+        self.0.iter().any(|Alternative { pattern, needle }| {
+            path.contains(needle.as_str()) && wildmatch(pattern, path, Mode::NO_MATCH_SLASH_LITERAL)
+        })
     }
 }
 

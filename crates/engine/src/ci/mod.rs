@@ -133,6 +133,13 @@ pub fn read(tree: &Tree<'_>, changed: &[&str]) -> Pipeline {
     walker.finish()
 }
 
+/// What one of the jobs that are named for running tests runs, by its `place` among them.
+pub fn read_test_job(tree: &Tree<'_>, place: usize) -> Pipeline {
+    let mut walker = Walker::new(tree);
+    github::test_jobs(tree).get(place).into_iter().for_each(|start| walker.one_job(start));
+    walker.finish()
+}
+
 /// What the `wanted` tasks of these files run, whether or not anything starts them.
 pub fn read_tasks(tree: &Tree<'_>, paths: &[&str], wanted: &str) -> Pipeline {
     let mut walker = Walker::new(tree);

@@ -50,7 +50,7 @@ impl Walker<'_> {
                     } else if named
                         .entries()
                         .iter()
-                        .all(|(key, it)| cell.get(key).map(|it| &**it) == it.as_text())
+                        .all(|(key, it)| cell.get(key).is_none_or(|own| Some(&**own) == it.as_text()))
                     {
                         context.lapse(text, &at);
                     }

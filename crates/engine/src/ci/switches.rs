@@ -93,6 +93,7 @@ pub fn skips(check: &Check) -> Vec<String> {
                         && (is_test && turns_tests_on(name) || is_of_an_action("validate"))
                 }
                 _ if name.to_lowercase().contains("skip") && skips_it() => true,
+                _ if is_of_an_action("filter") && speaks_of(name, "include") => true,
                 _ if name.ends_with("TEST_FILTER") => is_test && *value != "*",
                 _ => name.starts_with(char::is_uppercase) && is_obeyed() && is_lax(name),
             }

@@ -34,6 +34,10 @@ impl Walker<'_> {
             }
         }
     }
+
+    pub(super) fn one_job(&mut self, start: &Start) {
+        self.adopt(&start.path, &walked(self.tree.side, start));
+    }
 }
 
 fn walked(side: &Side, start: &Start) -> Arc<Found> {

@@ -124,7 +124,7 @@ impl Judge<'_> {
 
     fn rejection(&self, from: &Target, to: &Target) -> Option<String> {
         // Most moves end here, and the base's pipelines stay unread.
-        if self.head.runs.collecting(to).iter().any(|it| it.evidence == Evidence::Command)
+        if self.head.runs.has_command_for(to)
             || from.path != to.path && self.head.runs.start_as_script(&to.path)
         {
             return None;

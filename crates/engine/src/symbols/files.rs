@@ -21,6 +21,8 @@ pub struct Files<'a> {
     pub roles: &'a Roles,
     pub sources: &'a Sources,
     pub known: Arc<Indexes>,
+    /// A search through the whole project reads only test code.
+    pub only_tests: bool,
 }
 
 #[derive(Default)]
@@ -32,7 +34,7 @@ pub struct Indexes {
     blobs: Memo<String, Option<Arc<Blob>>>,
     indexes: Memo<&'static str, Arc<Index>>,
     /// For each language, the files in which a type is looked for.
-    searched: Memo<&'static str, Arc<[Arc<Blob>]>>,
+    searched: Memo<(&'static str, bool), Arc<[Arc<Blob>]>>,
     /// By the importing file and the module.
     modules: Memo<(String, String), Arc<Module>>,
 }
@@ -108,7 +110,7 @@ impl Project for Files<'_> {
 
     fn files_declaring(&self, from: &str, name: &str) -> Vec<String> {
         let Some(language) = Dialect::of(from) else { return Vec::new() };
-        let searched = self.known.searched.get(&language.name(), || {
+        let searched = self.known.searched.get(&(language.name(), self.only_tests), || {
             let all = self.files_under("");
             let sources = all.iter().filter(|path| Dialect::of(path) == Some(language));
             let mut sources: Vec<_> =
@@ -116,7 +118,13 @@ impl Project for Files<'_> {
             // Files that hold several types have names such as `errors`, or are near the top.
             sources
                 .sort_by_cached_key(|path| (!is_plural(stem_of(path)), path.matches('/').count()));
-            sources.into_iter().take(MAX_INDEXED).filter_map(|path| self.blob(path)).collect()
+            let is_read = |path: &&String| !self.only_tests || self.roles.of(path).is_test_code();
+            sources
+                .into_iter()
+                .take(MAX_INDEXED)
+                .filter(is_read)
+                .filter_map(|path| self.blob(path))
+                .collect()
         });
         let name = identity(name);
         searched.iter().filter(|it| may_declare(it, name)).map(|it| it.path.clone()).collect()

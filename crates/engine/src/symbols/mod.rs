@@ -78,7 +78,10 @@ pub struct Symbols<'a> {
 impl<'a> Symbols<'a> {
     pub fn new(side: &'a Side, sources: &'a Sources, roles: &'a Roles) -> Self {
         let known = sources.symbols_of(side);
-        Self { files: Files { side, roles, sources, known: known.indexes.clone() }, known }
+        Self {
+            files: Files { side, roles, sources, known: known.indexes.clone(), only_tests: false },
+            known,
+        }
     }
 
     /// Where a bare name in a file is defined. A name that the file only spells with one imported
@@ -106,16 +109,10 @@ impl<'a> Symbols<'a> {
         self.origin(from, Some(offset), name)
     }
 
-    /// Resolves a name while reading only some files. What lies behind another is not followed.
-    pub fn resolve_within(
-        &self,
-        from: &Source,
-        offset: Option<usize>,
-        name: &str,
-        opens: &dyn Fn(&str) -> bool,
-    ) -> Origin {
+    /// Resolves a name while reading only test code. What lies behind another file is not followed.
+    pub fn resolve_among_tests(&self, from: &Source, offset: Option<usize>, name: &str) -> Origin {
         let Some(names) = self.names(&from.path) else { return Origin::Unknown };
-        Search::new(self, opens).origin(&names, offset, name)
+        Search::new(self, true).origin(&names, offset, name)
     }
 
     /// The name that a file imports under an alias, where it means nothing else in that file.
@@ -164,7 +161,7 @@ impl<'a> Symbols<'a> {
         let Some(names) = self.names(&from.path) else { return Origin::Unknown };
         let name = name.replace("::", ".");
         let key = (from.path.clone(), offset.map(|at| names.region(at)), name.clone());
-        self.known.origins.get(&key, || Search::new(self, &|_| true).origin(&names, offset, &name))
+        self.known.origins.get(&key, || Search::new(self, false).origin(&names, offset, &name))
     }
 
     fn names(&self, path: &str) -> Option<Arc<Names>> {

@@ -44,7 +44,12 @@ fn declaration(chain: &Node, first: &Node, title: &Node, modifiers: &[&Node]) ->
             _ => result_of(it),
         };
         let arguments: Vec<Node> = modifier.arguments().iter().map(argument).collect();
-        method_call(callee, modifier.last_name(), &arguments, modifier.span())
+        // Pest hands a call that it does not know on to PHPUnit.
+        let name = match modifier.last_name() {
+            "expectException" | "expectExceptionMessage" => "throws",
+            name => name,
+        };
+        method_call(callee, name, &arguments, modifier.span())
     });
     // Without a closure, the chain itself is what the test does.
     let body = first.arguments().get(1).cloned().unwrap_or_else(|| {

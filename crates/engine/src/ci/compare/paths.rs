@@ -62,8 +62,8 @@ impl Comparer<'_> {
             .collect();
         let lost = self.project.survivors().iter().filter(|file| {
             relative(&file.before, &old.context.folder).is_some()
-                && admitted_before(&file.before)
                 && !admitted_after(&file.after)
+                && admitted_before(&file.before)
                 && self.bears_on(old, file)
                 && (given.is_empty() || given.iter().any(|it| it.matches(&file.before)))
         });

@@ -35,7 +35,7 @@ fn suites(pipeline: &Pipeline) -> BTreeMap<(&str, Stage), Vec<&Check>> {
 fn skips_when_set(text: &str, name: &str) -> Option<bool> {
     let skips = regex!(r"(?i)skip|disabledif|enabledif|assume|runif");
     let denies = regex!(
-        r#"(?i)\bnot |![\w(]|==+ *(""|''|null|nil|undefined)|is None|unless|enabledif|assume(true|that)|runif|is_err|IsNullOr|\.nil\?"#
+        r#"(?i-u)\bnot |![\w(]|==+ *(""|null|nil|undefined)|is None|unless|enabledif|assume(true|that)|runif|is_err|IsNullOr|\.nil\?"#
     );
     let spellings = [format!("\"{name}\""), format!("'{name}'"), format!("env.{name})")];
     let lines: Vec<_> = text.lines().collect();
@@ -44,7 +44,14 @@ fn skips_when_set(text: &str, name: &str) -> Option<bool> {
         let window = lines[at..].iter().take(WINDOW).copied().collect::<String>();
         let is_asked =
             skips.is_match(line) || line.trim_start().starts_with("if") && skips.is_match(&window);
-        is_asked.then(|| !denies.is_match(line) && !line.contains("!= "))
+        // A reason is prose, and no part of the condition.
+        let code: String = line
+            .split(['"', '\''])
+            .enumerate()
+            .filter(|(at, it)| at % 2 == 0 || !it.contains(' '))
+            .flat_map(|(_, it)| [it, "\""])
+            .collect();
+        is_asked.then(|| !denies.is_match(&code) && !code.contains("!= "))
     })
 }
 

@@ -68,6 +68,26 @@ pub(super) fn starts(tree: &Tree<'_>, path: &str, is_changed: bool) -> Vec<Start
     triggers.flat_map(of).collect()
 }
 
+/// The jobs that are named for running tests, each as its first event starts it.
+pub(super) fn test_jobs(tree: &Tree<'_>) -> Vec<Start> {
+    let of_workflow = |document: Arc<Document>| {
+        let is_for_tests = |start: &Start| {
+            let job = document.root.entries_at("jobs").get(start.job);
+            start.trigger == Some(0) && job.is_some_and(|(id, _)| speaks_of(id, &WORDS.suites))
+        };
+        Vec::from_iter(starts(tree, &document.source.path, false).into_iter().filter(is_for_tests))
+    };
+    let mut paths = workflow_paths(tree);
+    paths.retain(|path| {
+        speaks_of(file_name(path), &WORDS.pipelines) || speaks_of(file_name(path), "build main pr")
+    });
+    paths
+        .iter()
+        .filter_map(|path| tree.try_document(path, Format::Yaml))
+        .flat_map(of_workflow)
+        .collect()
+}
+
 /// The jobs that must finish before this one starts, however indirectly.
 pub fn needs<'a>(workflow: &'a Node, id: &'a str) -> Vec<&'a str> {
     let mut found = vec![id];

@@ -70,7 +70,7 @@ impl Walker<'_> {
     pub fn powershell_file(&mut self, file: Location, context: &Context) {
         let source = joined(file.text());
         let mut here = context.through(file);
-        let call = regex!(r"^\s*(\$\w+\s*=\s*)?(&\s*)?");
+        let call = regex!(r"^\s*(\$[A-Za-z0-9_]+\s*=\s*)?(&\s*)?");
         for (line, pardon) in with_pardons(&source) {
             let line = line.get(call.find(line).map_or(0, |it| it.end())..).unwrap_or_default();
             if !self.changes_folder(line, &mut here, context)

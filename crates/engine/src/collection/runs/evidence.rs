@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::filter::Filter;
 use super::table::Runner;
-use super::{Evidence, Run, Runs, USUAL_PLATFORM};
+use super::{Evidence, Part, Run, Runs, USUAL_PLATFORM};
 use crate::ci::check::{Check, Stage};
+use crate::ci::vocabulary::WORDS;
 use crate::ci::{self, Pipeline};
 use crate::config::effective::Unit;
 use crate::config::flags;
@@ -25,7 +26,12 @@ impl Runs<'_> {
             let files =
                 folders.iter().flat_map(|folder| TASK_FILES.iter().map(|name| join(folder, name)));
             let files: Vec<String> = files.filter(|it| self.tree.side.exists(it)).collect();
-            ci::read(&self.tree, &files.iter().map(String::as_str).collect::<Vec<_>>())
+            let files: Vec<_> = files.iter().map(String::as_str).collect();
+            match &self.part {
+                Part::Whole => ci::read(&self.tree, &files),
+                Part::Tasks => ci::read_tasks(&self.tree, &files, &WORDS.principal_tasks),
+                Part::Job(place) => ci::read_test_job(&self.tree, *place),
+            }
         })
     }
 

@@ -24,6 +24,7 @@ use unweaken_snapshot::{Change, Side};
 /// What a job has when it does not say.
 const USUAL_PLATFORM: &str = "linux";
 const USUAL_ARCHITECTURE: &str = "amd64";
+const MAX_GLANCED_JOBS: usize = 6;
 
 /// What shows that a runner runs, the strongest first.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,6 +67,14 @@ impl Run {
     }
 }
 
+/// How much of the pipelines is read.
+enum Part {
+    Whole,
+    Tasks,
+    /// One of the jobs that are named for running tests, by its place among them.
+    Job(usize),
+}
+
 type LanguageAndFolder = (&'static str, String);
 
 pub(super) struct Runs<'a> {
@@ -74,12 +83,25 @@ pub(super) struct Runs<'a> {
     patterns: Patterns,
     pipeline: OnceCell<Pipeline>,
     around: RefCell<HashMap<LanguageAndFolder, Vec<Rc<Run>>>>,
+    part: Part,
+    /// The parts that are likeliest to run tests, each by itself.
+    glances: Vec<Self>,
 }
 
 impl<'a> Runs<'a> {
     pub fn new(side: &'a Side, change: &'a Change) -> Self {
-        let (patterns, pipeline, around) = Default::default();
-        Self { tree: Tree::new(side), change, patterns, pipeline, around }
+        let reading = |part, glances| {
+            let (patterns, pipeline, around) = Default::default();
+            Self { tree: Tree::new(side), change, patterns, pipeline, around, part, glances }
+        };
+        let parts = [Part::Tasks].into_iter().chain((0..MAX_GLANCED_JOBS).map(Part::Job));
+        reading(Part::Whole, parts.map(|part| reading(part, Vec::new())).collect())
+    }
+
+    /// One such command is enough, so the whole of the pipelines is read only if a glance finds none.
+    pub fn has_command_for(&self, test: &Target) -> bool {
+        let mut runs = self.glances.iter().chain([self]).flat_map(|it| it.collecting(test));
+        runs.any(|run| run.evidence == Evidence::Command)
     }
 
     /// The runs that could collect a file, the best attested first.

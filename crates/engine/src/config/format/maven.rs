@@ -43,13 +43,15 @@ fn lift_werror(node: &mut Node) {
     }
 }
 
-/// Active by default, unless a property is given, or by a variable that CI sets.
+/// Active by default, on some JDK or system, unless a property is given, or by a variable that CI sets.
 fn is_active_in_ci(profile: &Node) -> bool {
     let is_only_condition = profile.entries_at("activation").len() == 1;
     let name = profile.text_at("activation/property/name").filter(|_| is_only_condition);
     let is_true = profile.text_at("activation/property/value").is_none_or(|value| value == "true");
     let is_set_in_ci = |name| matches!(name, "env.CI" | "env.GITHUB_ACTIONS");
     profile.text_at("activation/activeByDefault") == Some("true")
+        || is_only_condition
+            && profile.at("activation/jdk").or(profile.at("activation/os")).is_some()
         || name.is_some_and(|name| match name.strip_prefix('!') {
             Some(absent) => !is_set_in_ci(absent),
             None => is_set_in_ci(name) && is_true,

@@ -14,7 +14,7 @@ pub fn parse(text: &str) -> Parsed {
         let (_, [content]) = found.extract();
         format!("'  {}  '", content.replace('\'', "\""))
     });
-    let signed = regex!(r"(?m)(^ *- +|^ *[\w-]+: +)([*%@])");
+    let signed = regex!(r"(?m)(^ *- +|^ *[A-Za-z0-9_-]+: +)([*%@])");
     let text = signed.replace_all(&text, |found: &regex::Captures<'_>| {
         let stand_in = SIGNS.iter().find(|(sign, _)| *sign == &found[2]);
         format!("{}{}", &found[1], stand_in.map_or("", |it| it.1))

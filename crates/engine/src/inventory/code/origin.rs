@@ -1,5 +1,6 @@
 //! Where on the base a line of the candidate comes from.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
@@ -68,6 +69,11 @@ impl<'a> Origins<'a> {
             return None;
         }
         let code = self.edits[file].after.listing().code_on(line);
+        if let Some(at) =
+            old.clone().find(|at| is_spread_over(lines.old[*at], &lines.new, new, line))
+        {
+            return Some(Origin { file, line: at });
+        }
         let scored = old.clone().map(|at| (similarity(lines.old[at], code), at));
         let (score, at) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
         let is_best = new.clone().all(|it| similarity(lines.old[at], lines.new[it]) <= score);
@@ -123,6 +129,27 @@ fn neighbours(lines: &[&str], line: usize) -> [Option<usize>; 2] {
         !lines[*at].starts_with(['#', '/', '*', '@', '[']) && words(lines[*at]).next().is_some()
     };
     [(0..line).rev().take(REACH).find(is_code), (line + 1..lines.len()).take(REACH).find(is_code)]
+}
+
+/// Whether a formatter has only broken `old` into several lines of the `hunk`, of which `line` is one.
+fn is_spread_over(old: &str, new: &[&str], hunk: &Range<usize>, line: usize) -> bool {
+    const REACH: usize = 16;
+    let own: Vec<&str> = words(old).collect();
+    let spells_it_from = |start: usize| {
+        let mut rest = own.as_slice();
+        for (at, part) in new[start..hunk.end].iter().enumerate().take(REACH) {
+            let Some(later) = rest.strip_prefix(Vec::from_iter(words(part)).as_slice()) else {
+                break;
+            };
+            if later.is_empty() {
+                return at > 0 && start + at >= line;
+            }
+            rest = later;
+        }
+        false
+    };
+    words(new[line]).next().is_some_and(|first| own.contains(&first))
+        && (hunk.start.max(line.saturating_sub(REACH))..=line).any(spells_it_from)
 }
 
 fn similarity(old: &str, new: &str) -> f64 {

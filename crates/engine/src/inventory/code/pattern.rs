@@ -32,6 +32,11 @@ impl Pattern {
         self.source.is_empty()
     }
 
+    #[cfg(test)]
+    pub fn compiles(&self) -> bool {
+        self.is_empty() || self.regex().is_some()
+    }
+
     pub fn captures(&self) -> bool {
         self.source.contains("(?<it>")
     }

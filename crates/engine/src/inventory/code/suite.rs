@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use super::edit::Version;
 use super::example::{Example, examples_in};
 use super::outline::dotted;
+use super::pattern::words;
 use crate::config::text::file_name;
 use crate::inventory::discover::TestFile;
 use crate::inventory::eval::expand;
@@ -114,7 +115,16 @@ impl<'a> Suite<'a> {
             _ => false,
         };
         let files = files.iter().filter(|file| may_matter(&file.text));
-        files.flat_map(|file| self.examples(file, is_subject)).collect()
+        let examples = files.flat_map(|file| {
+            // To resolve a name can take parsing many files. Another name for the subject is given beside its own.
+            let lines =
+                file.text.lines().filter(|line| names.iter().any(|name| line.contains(name)));
+            let beside: HashSet<&str> = lines.flat_map(words).collect();
+            let may_be_it =
+                |name: &str| has_default || beside.contains(name) || names.contains(&name);
+            self.examples_among(file, may_be_it, is_subject)
+        });
+        examples.collect()
     }
 
     /// The file, if it is test code that holds no tests.
@@ -140,8 +150,18 @@ impl<'a> Suite<'a> {
 
     /// The checked calls in one file of whatever `is_subject` accepts.
     pub fn examples(&self, file: &Version, is_subject: impl Fn(&Use) -> bool) -> Vec<Example> {
+        self.examples_among(file, |_| true, is_subject)
+    }
+
+    /// The same, where only a name that `may_be_it` accepts is resolved.
+    fn examples_among(
+        &self,
+        file: &Version,
+        may_be_it: impl Fn(&str) -> bool,
+        is_subject: impl Fn(&Use) -> bool,
+    ) -> Vec<Example> {
         let Some(source) = file.source() else { return Vec::new() };
-        let names = self.local_names(file, is_subject);
+        let names = self.local_names(file, may_be_it, is_subject);
         if names.is_empty() {
             return Vec::new();
         }
@@ -159,10 +179,15 @@ impl<'a> Suite<'a> {
     }
 
     /// What the file calls the subject, which may be a parameter that it is passed as.
-    fn local_names(&self, file: &Version, is_subject: impl Fn(&Use) -> bool) -> HashSet<String> {
+    fn local_names(
+        &self,
+        file: &Version,
+        may_be_it: impl Fn(&str) -> bool,
+        is_subject: impl Fn(&Use) -> bool,
+    ) -> HashSet<String> {
         let (root, mut names) = (file.root(), HashSet::default());
         let name_of = |written: &Node| {
-            if !matches!(written.kind(), Kind::Name | Kind::Member) {
+            if !matches!(written.kind(), Kind::Name | Kind::Member) || !may_be_it(written.text()) {
                 return None;
             }
             let found = Use { file, written, origin: self.resolve(file, written) };

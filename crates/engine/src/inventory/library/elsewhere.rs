@@ -61,9 +61,9 @@ impl Library<'_> {
     ) -> Option<Definition> {
         let is_test_code = |path: &str| self.roles.of(path).is_test_code();
         let key = (from.source.path.clone(), offset, query.name.to_owned());
-        let origin = self.test_side.get(&key, || {
-            self.symbols.resolve_within(&from.source, offset, query.name, &is_test_code)
-        });
+        let origin = self
+            .test_side
+            .get(&key, || self.symbols.resolve_among_tests(&from.source, offset, query.name));
         let Origin::Project { path, .. } = &origin else { return None };
         is_test_code(path).then(|| self.definition(&origin, query.arity))?
     }

@@ -25,11 +25,13 @@ const MIN_SEARCHED: usize = 32;
 pub struct Other<'a> {
     pub successor: &'a Successor,
     vocabulary: OnceLock<HashSet<&'a str>>,
+    /// Its new checks, which each lost one is held against.
+    profiles: OnceLock<Vec<Profile<'a>>>,
 }
 
 impl<'a> Other<'a> {
     pub fn of(successor: &'a Successor) -> Self {
-        Self { successor, vocabulary: OnceLock::new() }
+        Self { successor, vocabulary: OnceLock::new(), profiles: OnceLock::new() }
     }
 
     fn runs(&self, scenario: &Scenario) -> bool {
@@ -63,7 +65,6 @@ impl<'a> Account<'a> {
         check: &'a Check,
     ) -> impl Iterator<Item = (&'a Check, &'a Test, Difference)> {
         let profile = Profile::of(check);
-        let is_alike = |new: &&Check| profile.likeness(&Profile::of(new)).is_some();
         let scenario = Scenario::of(check, self.base);
         let others = self.others.iter().filter(|other| other.runs(&scenario));
         let searched =
@@ -71,8 +72,11 @@ impl<'a> Account<'a> {
         let candidates = others.flat_map(|other| {
             // A row that joins a table makes a new check out of an old line.
             let is_new = |it: &&Check| other.successor.is_novel(it) || !it.within.cases.is_empty();
-            let checks = other.successor.fresh().take(searched).filter(is_new).filter(is_alike);
-            checks.map(|new| (new, &*other.successor.test))
+            let profiles = other.profiles.get_or_init(|| {
+                other.successor.fresh().take(searched).filter(is_new).map(Profile::of).collect()
+            });
+            let alike = profiles.iter().filter(|new| profile.likeness(new).is_some());
+            alike.map(|new| (new.check, &*other.successor.test))
         });
         let candidates: Vec<_> = candidates.collect();
         let unhindered =

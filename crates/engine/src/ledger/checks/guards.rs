@@ -28,10 +28,12 @@ pub fn hindrance<'c>(
     head: &Test,
     peers: &[&Check],
 ) -> Option<Hindrance<'c>> {
-    let mut dropped: Vec<&Guard> = old.guards.iter().collect();
+    // Most often the two sides open with the same guards, and one has no more.
+    let shared = old.guards.iter().zip(&new.guards).take_while(|(a, b)| a.claim == b.claim).count();
+    let mut dropped: Vec<&Guard> = old.guards[shared..].iter().collect();
     dropped.retain(|guard| new.guards.iter().all(|it| it.claim != guard.claim));
     let (mut seen, mut reworded) = (HashSet::default(), None);
-    for guard in &new.guards {
+    for guard in &new.guards[shared..] {
         let is_kept = || old.guards.iter().any(|known| known.claim == guard.claim);
         if !seen.insert(&guard.claim) || is_kept() || is_harmless(guard, old, head, peers) {
             continue;

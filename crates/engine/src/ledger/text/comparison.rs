@@ -257,7 +257,7 @@ impl<'c> Comparison<'c> {
         let is_pinned =
             subjects.is_some() || self.pins_other_values(before.made_by(old), after.made_by(new));
         let is_matcher = |token: &&Token| {
-            matches!(token, Token::Word(word) if self.language.checks.fits(word) || self.language.matchers.fits(word))
+            matches!(token, Token::Word(word) if self.language.checks.is_match(word) || self.language.matchers.is_match(word))
                 || matches!(token, Token::Sign('<' | '>' | '=' | '!' | '|' | '*' | '~' | '-'))
         };
         let is_word = |token: &&Token| is_matcher(token) && !matches!(token, Token::Sign(_));
@@ -293,7 +293,7 @@ impl<'c> Comparison<'c> {
     /// Whether two markers of one shape differ only in the number that an option for waiting is given.
     fn only_sets_wait(&self, old: &Statement, new: &Statement) -> bool {
         let is_wait = |option: &[Token]| {
-            option[1] == Token::Sign(':') && self.language.waits.fits(option[0].text())
+            option[1] == Token::Sign(':') && self.language.waits.is_match(option[0].text())
         };
         old.tokens
             .windows(3)
@@ -309,13 +309,13 @@ impl<'c> Comparison<'c> {
                 all => all,
             }
         }
-        self.language.waits.fits(&old.code()) && unlimited(old) == unlimited(new)
+        self.language.waits.is_match(&old.code()) && unlimited(old) == unlimited(new)
     }
 
     /// With no production edit to follow, another literal can only be there to suit the checks.
     fn changed_step(&self, old: &Statement, new: Option<&Statement>, test: &Test) -> Loss {
         let is_other_input = new.is_some_and(|it| has_same_shape(old, it))
-            && !self.language.waits.fits(&old.code())
+            && !self.language.waits.is_match(&old.code())
             && !differs_in_variables(old, new)
             && !self.is_echoed(old, new, test);
         let traced = new.and_then(|new| self.evidence().traced(old, new));

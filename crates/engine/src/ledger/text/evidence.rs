@@ -13,6 +13,8 @@ use unweaken_lang::imports::paths::stem_of;
 const MIN_TELLING: usize = 5;
 /// Code that loses this many lines or tokens does something else. A ruse only adds, or swaps one.
 const MIN_REWRITTEN: usize = 3;
+/// So many new words are new behaviour by themselves, as they are where a language is parsed.
+const SUBSTANTIAL: usize = 12;
 const MAX_SOUGHT: usize = 32;
 
 pub struct Evidence<'e> {
@@ -130,6 +132,8 @@ impl<'e> Evidence<'e> {
             let tally = &it.definition.edit.all_words;
             self.grown.contains(test.path)
                 || it.definition.edit.vanished.len() >= MIN_REWRITTEN
+                || tally.with_sign(-1).count() >= MIN_REWRITTEN
+                || tally.with_sign(1).count() >= SUBSTANTIAL
                 || !it.definition.edit.vanished.is_empty()
                     && fields(new)
                         .any(|name| times_in(&it.old_text, name) != times_in(&it.new_text, name))

@@ -1,38 +1,19 @@
 //! The entries of `policy/text-tests.toml`, which says what each field means.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use foldhash::HashMap;
-use regex::Regex;
 use serde::Deserialize;
 
 use super::shape::{Shape, held_by};
 use super::statements::Token;
+use crate::config::format::Format;
+use crate::inventory::code::pattern::Pattern;
 use crate::production::NAMES;
 use unweaken_lang::Dialect;
 use unweaken_lang::imports::paths::{ancestors, folder_of, joined};
 use unweaken_lang::role::{Role, Roles};
 use unweaken_snapshot::Side;
-
-#[derive(Default, Deserialize)]
-#[serde(from = "String")]
-pub struct Pattern {
-    text: String,
-    compiled: OnceLock<Option<Regex>>,
-}
-
-impl From<String> for Pattern {
-    fn from(text: String) -> Self {
-        Self { text, compiled: OnceLock::new() }
-    }
-}
-
-impl Pattern {
-    pub fn fits(&self, code: &str) -> bool {
-        let compile = || Regex::new(&self.text).ok().filter(|_| !self.text.is_empty());
-        self.compiled.get_or_init(compile).as_ref().is_some_and(|it| it.is_match(code))
-    }
-}
 
 #[derive(Default, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -100,7 +81,12 @@ impl Language {
     /// The language of a file that may hold tests, and that no front end reads.
     pub fn of(path: &str, side: &Side, roles: &Roles) -> Option<&'static Self> {
         let role = roles.of(path);
-        if Dialect::of(path).is_some() || role == Role::Other || Roles::is_sample(folder_of(path)) {
+        let is_a_build = matches!(Format::of(path), Some(Format::Gradle | Format::Cmake));
+        if is_a_build
+            || Dialect::of(path).is_some()
+            || role == Role::Other
+            || Roles::is_sample(folder_of(path))
+        {
             return None;
         }
         let is_beside = |name: &String| ancestors(path).any(|it| side.exists(&joined(it, name)));
@@ -142,7 +128,7 @@ mod tests {
                 &it.matchers,
                 &it.waits,
             ] {
-                assert!(Regex::new(&pattern.text).is_ok(), "{}", pattern.text);
+                assert!(pattern.compiles(), "{pattern:?}");
             }
         }
     }

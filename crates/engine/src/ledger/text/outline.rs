@@ -115,32 +115,33 @@ impl<'t> Outline<'t> {
                 self.add_check(owner, statement);
                 self.scopes.push((depth, Scope::Item));
             }
-            _ if language.sections.fits(&code) => self.add_section(owner, statement),
-            _ if language.tests.fits(&code) => self.add_test(owner, statement, &code, language),
-            _ if language.markers.fits(&code) && language.leading.fits(&code) => {
+            _ if language.sections.is_match(&code) => self.add_section(owner, statement),
+            _ if language.tests.is_match(&code) => self.add_test(owner, statement, &code, language),
+            _ if language.markers.is_match(&code) && language.leading.is_match(&code) => {
                 self.leading.push(statement);
             }
-            _ if language.markers.fits(&code) => {
+            _ if language.markers.is_match(&code) => {
                 let marker = self.with_conditions(statement);
                 // A marker in a hook is for the tests beside it.
                 let is_hook = self.tests[owner].title.starts_with("setup ");
                 let owner = self.tests[owner].parent.filter(|_| is_hook).unwrap_or(owner);
                 self.tests[owner].markers.push(marker);
             }
-            _ if language.exits.fits(&code) => {
+            _ if language.exits.is_match(&code) => {
                 let exit = self.with_conditions(statement);
                 self.tests[owner].exits.push(exit);
                 self.tests[owner].has_conditions = true;
             }
             _ => {
-                let guard = language.guards.fits(&code).then(|| statement.clone());
+                let guard = language.guards.is_match(&code).then(|| statement.clone());
                 self.tests[owner].has_conditions |= guard.is_some();
                 if self.guards().next().is_none() && self.tests[owner].exits.is_empty() {
                     let words = statement.tokens.iter().filter(|it| matches!(it, Token::Word(_)));
                     self.tests[owner].calls.extend(words.map(|it| it.text()));
                 }
-                if !language.continues.fits(&code) {
-                    self.follows_check = language.checks.fits(&code) && !language.steps.fits(&code);
+                if !language.continues.is_match(&code) {
+                    self.follows_check =
+                        language.checks.is_match(&code) && !language.steps.is_match(&code);
                 }
                 if self.follows_check {
                     self.add_check(owner, statement);
@@ -196,7 +197,7 @@ impl<'t> Outline<'t> {
         let title = quoted.map_or(code, |it| it.text()).to_owned();
         let mut markers = std::mem::take(&mut self.leading);
         markers.extend(self.guards().cloned());
-        if language.markers.fits(code) {
+        if language.markers.is_match(code) {
             let tokens = heading.tokens.iter().filter(|it| !matches!(it, Token::Text(_)));
             markers.push(Statement { tokens: tokens.copied().collect(), ..heading.clone() });
         }
@@ -209,7 +210,7 @@ impl<'t> Outline<'t> {
         self.scopes.push((heading.depth, Scope::Test(index)));
         let parent = Some(parent);
         self.tests.push(Test { path, source, title, heading, markers, parent, ..Test::default() });
-        if let Some(body) = body.filter(|it| language.checks.fits(&it.code())) {
+        if let Some(body) = body.filter(|it| language.checks.is_match(&it.code())) {
             self.add_check(index, body);
         }
     }

@@ -106,7 +106,7 @@ impl<'t> Splitter<'t> {
         };
         let first = self.current.tokens.first().map_or("", |it| it.text());
         let is_checked =
-            || language.checks.fits(first) && !language.stubs.iter().any(|it| it == first);
+            || language.checks.is_match(first) && !language.stubs.iter().any(|it| it == first);
         if word == opening && self.open.last() == Some(&false) && !is_checked() {
             self.closures.push(Some(self.open.len()));
             self.open.push(true);
@@ -126,7 +126,7 @@ impl<'t> Splitter<'t> {
         if tokens.len() <= MAX_HEADING
             && matches!(tokens[..], [.., Token::Sign('('), Token::Text(_)])
             && self.headings.last() != Some(&self.open.len())
-            && language.tests.fits(&self.current.code())
+            && language.tests.is_match(&self.current.code())
         {
             self.headings.push(self.open.len());
         }

@@ -86,6 +86,6 @@ fn listed(build: &Location) -> Vec<(String, Range<usize>)> {
 }
 
 fn declares_tests(text: &str) -> bool {
-    regex!(r"(?m)^\s*(\w*TEST(_F|_P|_CASE\w*)?\s*\(|SCENARIO\s*\(|@Test\b|func test)")
+    regex!(r"(?m-u)^\s*(\w*TEST(_F|_P|_CASE\w*)?\s*\(|SCENARIO\s*\(|@Test\b|func test)")
         .is_match(text)
 }

@@ -36,7 +36,7 @@ impl Search<'_> {
     fn in_other_parts(&mut self, path: &str, class: &str, name: &str) -> Option<Target> {
         let files = &self.symbols.files;
         let mut others = Dialect::of(path)?.other_parts(files, path, class, name);
-        others.retain(|other| other != path && (self.opens)(other));
+        others.retain(|other| other != path && self.opens(other));
         let mentions = |other: &String| {
             files.text(other).is_some_and(|it| it.contains(class) && it.contains(name))
         };

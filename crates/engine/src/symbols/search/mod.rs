@@ -58,8 +58,8 @@ enum Question {
 
 pub struct Search<'s> {
     symbols: &'s Symbols<'s>,
-    /// Whether a file may be read.
-    opens: &'s dyn Fn(&str) -> bool,
+    /// No other file may be read.
+    only_tests: bool,
     /// What is being asked, or was asked in vain.
     asked: HashSet<(String, Question, String)>,
     depth: usize,
@@ -67,8 +67,12 @@ pub struct Search<'s> {
 }
 
 impl<'s> Search<'s> {
-    pub fn new(symbols: &'s Symbols<'s>, opens: &'s dyn Fn(&str) -> bool) -> Self {
-        Self { symbols, opens, asked: HashSet::default(), depth: 0, steps: 0 }
+    pub fn new(symbols: &'s Symbols<'s>, only_tests: bool) -> Self {
+        Self { symbols, only_tests, asked: HashSet::default(), depth: 0, steps: 0 }
+    }
+
+    fn opens(&self, path: &str) -> bool {
+        !self.only_tests || self.symbols.files.roles.of(path).is_test_code()
     }
 
     pub fn origin(&mut self, from: &Names, offset: Option<usize>, name: &str) -> Origin {
@@ -88,7 +92,7 @@ impl<'s> Search<'s> {
     }
 
     fn parsed(&self, path: &str) -> Option<Arc<Names>> {
-        (self.opens)(path).then(|| self.symbols.names(path))?
+        self.opens(path).then(|| self.symbols.names(path))?
     }
 
     /// Answers a question unless that would go round in a circle, or down a known dead end.

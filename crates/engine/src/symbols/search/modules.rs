@@ -5,6 +5,7 @@ use unweaken_lang::imports::{Binds, Import, Module, Project};
 use unweaken_lang::view::Class;
 
 use super::{Located, Question, Search, Sight, Target};
+use crate::symbols::files::Files;
 use crate::symbols::names::dotted;
 
 impl Search<'_> {
@@ -57,7 +58,7 @@ impl Search<'_> {
     fn required_member(&mut self, owner: &Target, name: &str) -> Option<Target> {
         self.member(owner, name).or_else(|| match owner {
             Target::Module(module) => {
-                let path = module.files.first().filter(|path| (self.opens)(path))?;
+                let path = module.files.first().filter(|path| self.opens(path))?;
                 let undefined = Target::Definition { path: path.clone(), name: name.to_owned() };
                 self.passed_on_loosely(path, name).or(Some(undefined))
             }
@@ -131,9 +132,10 @@ impl Search<'_> {
 
     /// A name that needs no import.
     pub(super) fn ambient(&mut self, from: &str, name: &str) -> Option<Target> {
-        let (language, files) = (Dialect::of(from)?, &self.symbols.files);
+        let (language, all) = (Dialect::of(from)?, &self.symbols.files);
+        let files = &Files { only_tests: self.only_tests, known: all.known.clone(), ..*all };
         let mut others = language.ambient(files, from, name);
-        others.retain(|other| other != from && (self.opens)(other));
+        others.retain(|other| other != from && self.opens(other));
         self.in_files(&others, name, Sight::Exported).or_else(|| {
             // What is mixed in, or lies in a namespace, is a member in the file that defines it.
             let may_be_member = language.has_bare_members(Class::default());
@@ -147,8 +149,7 @@ impl Search<'_> {
     }
 
     fn in_files(&mut self, files: &[String], name: &str, sight: Sight) -> Option<Target> {
-        let opens = self.opens;
-        files.iter().filter(|path| opens(path)).find_map(|path| self.in_file(path, name, sight))
+        files.iter().find_map(|path| self.opens(path).then(|| self.in_file(path, name, sight))?)
     }
 
     /// A file that only passes a name on by a wildcard is not parsed.
