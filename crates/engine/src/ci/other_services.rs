@@ -42,16 +42,15 @@ impl Walker<'_> {
                 for entry in lists("allow_failures") {
                     let named = settings(entry);
                     let is_known = !named.entries().is_empty()
-                        && named.entries().len() == entry.entries().len();
+                        && named.entries().len() == entry.entries().len()
+                        && named.entries().iter().all(|(_, it)| it.as_text().is_some());
                     let (shown, at) = (entry.canonical(), document.locate(entry));
                     let text = format!("is allowed to fail for {shown} by `allow_failures`");
                     if !is_known {
                         context.intrude(&shown, Cause::new(text, &at), Standing::Established);
-                    } else if named
-                        .entries()
-                        .iter()
-                        .all(|(key, it)| cell.get(key).is_none_or(|own| Some(&**own) == it.as_text()))
-                    {
+                    } else if named.entries().iter().all(|(key, it)| {
+                        cell.get(key).is_none_or(|own| Some(&**own) == it.as_text())
+                    }) {
                         context.lapse(text, &at);
                     }
                 }

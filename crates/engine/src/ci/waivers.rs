@@ -7,7 +7,7 @@ use crate::config::format::lines::spanned;
 use crate::config::text::{regex, speaks_of};
 
 const EXEMPTS: &str = "ignore* exclude* skip skipped allow allowed allowlist whitelist known suppress* waive* exempt* expected";
-const FINDINGS: &str = "vuln* cve* advisor* tests specs warnings errors failures failing flaky rules checks lints findings";
+const FINDINGS: &str = "vuln* cve* advisor* tests specs warnings errors failures failing flaky rules checks lints findings examples notebooks";
 
 /// Stands for the packages that `go list ./... | grep -v` leaves out.
 pub const GO_LIST: &str = "go list";

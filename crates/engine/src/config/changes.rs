@@ -8,7 +8,7 @@ use super::format::Format;
 use super::loss::Loss;
 use super::moves::Moves;
 use super::project::{Project, Tree};
-use super::table::{Kind, Nesting, Tool, Weaker};
+use super::table::{Kind, Nesting, Tool, Weaker, tools};
 use super::text::{ancestors, file_name, is_among, join, parent, relative};
 use unweaken_base::finding::Standing;
 use unweaken_lang::role::Roles;
@@ -61,6 +61,7 @@ pub fn compare<'t>(
             let mut known = HashMap::new();
             losses
                 .retain_mut(|loss| is_left_to_nobody(project, tool, &new.folder, loss, &mut known));
+            losses.retain_mut(|loss| leaves_own_tests(project, tool, loss));
             let is_sample = Roles::is_sample(&new.folder) && tool.kind != Kind::Guard;
             if is_sample || new.variant.as_ref().is_some_and(|path| tool.minor_files.admit(path)) {
                 losses.iter_mut().for_each(|loss| loss.at_most(Standing::Upkeep));
@@ -116,6 +117,28 @@ fn is_left_to_nobody(
                 tool.configuration(&project.head, &unit).takes_over
             })
         })
+    });
+    !loss.files.is_empty()
+}
+
+/// Drops the tests that the base wrote for another runner, which this one could not run. False if none are left.
+fn leaves_own_tests(project: &Project<'_>, tool: &Tool, loss: &mut Loss) -> bool {
+    if loss.files.is_empty()
+        || loss.setting().kind != Some(Kind::Test)
+        || tool.imported_as.is_empty()
+    {
+        return true;
+    }
+    loss.files.retain(|file| {
+        let text = project.base.side.searched_text(file).unwrap_or_default();
+        let is_for = |runner: &Tool| {
+            let mut spellings = runner
+                .imported_as
+                .iter()
+                .flat_map(|it| [format!("from '{it}'"), format!("from \"{it}\"")]);
+            spellings.any(|it| text.contains(&it))
+        };
+        is_for(tool) || !tools().iter().any(is_for)
     });
     !loss.files.is_empty()
 }

@@ -109,6 +109,7 @@ pub struct Tool {
     pub kind: Kind,
     pub reads: Words,
     pub known_as: Words,
+    pub imported_as: Words,
     pub files: Words,
     pub minor_files: Words,
     pub format: Option<Format>,

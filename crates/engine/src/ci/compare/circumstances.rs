@@ -1,11 +1,11 @@
 //! When, where and on what conditions a check runs.
 
 use super::{Comparer, Shortfall};
-use crate::ci::check::{Cause, Check, Intrusion, Stage};
+use crate::ci::check::{Cause, Check, Intrusion, Purpose, Stage};
 use crate::ci::switches::{dropped_demands, opt_ins, skips};
 use crate::config::project::Tree;
 use crate::config::table::Kind;
-use crate::config::text::{extension, is_among};
+use crate::config::text::{extension, is_among, speaks_of};
 use unweaken_base::finding::Standing;
 use unweaken_lang::Dialect;
 
@@ -126,10 +126,18 @@ impl Comparer<'_> {
     fn is_on_other_platform(&self, old: &Check, new: &Check) -> bool {
         let (Some(was), Some(is)) = (old.job().platform, new.job().platform) else { return false };
         let ran_there = || self.base.live(&old.name).any(|it| it.job().platform == Some(is));
+        // Nothing says that a check with no table is the same everywhere, and its matrix says otherwise.
+        let is_spread_on_purpose = old.tool.is_none()
+            && old.purpose == Purpose::Check
+            && !old.job().cell.is_empty()
+            && !speaks_of(old.label(), "*lint* format* fmt");
         let is_move = || was == "Linux" && old.name == new.name && !ran_there();
         was != is
             && !is_move()
-            && (old.runs_tests() || old.kind() == Kind::Build || self.lints_code_for(old, was))
+            && (old.runs_tests()
+                || is_spread_on_purpose
+                || old.kind() == Kind::Build
+                || self.lints_code_for(old, was))
     }
 
     /// A linter that compiles sees only the code for its own platform.

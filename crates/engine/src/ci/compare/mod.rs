@@ -219,7 +219,7 @@ impl<'a> Comparer<'a> {
             |new: &Check| new.job().key() == old.job().key() && new.job().stage == old.job().stage;
         let own: Vec<_> = same.iter().copied().filter(|new| is_own(new)).collect();
         let is_disarmed = own.iter().any(|new| {
-            new.invocation() == old.invocation()
+            (new.invocation(), new.job().platform) == (old.invocation(), old.job().platform)
                 && new.context.lapse.is_some()
                 && !new.context.is_skipped
         });
@@ -228,9 +228,10 @@ impl<'a> Comparer<'a> {
                 && !self.is_in_fresh_job(new)
                 && !self.is_fresh(new)
                 && new.job().stage == old.job().stage;
-            // Nobody lets a step fail whose work another step of its job does too.
-            let is_sibling =
-                is_own(new) && !self.is_fresh(new) && new.invocation() != old.invocation();
+            // Nobody lets a step fail whose work another step or machine of its job does too.
+            let is_sibling = is_own(new)
+                && !self.is_fresh(new)
+                && (new.invocation(), new.job().platform) != (old.invocation(), old.job().platform);
             !(is_disarmed && is_sibling)
                 && (own.is_empty()
                     || !ran_beside

@@ -106,7 +106,8 @@ fn stage(event: &str, filters: Option<&Node>) -> Stage {
         }
         "push" if runs_on("any-branch") => Stage::PullRequest,
         "push" if runs_on_main => Stage::Push,
-        "schedule" => Stage::Schedule,
+        // It follows another workflow, and its result is shown on no pull request.
+        "schedule" | "workflow_run" => Stage::Schedule,
         _ => Stage::Never,
     }
 }

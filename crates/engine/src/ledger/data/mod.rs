@@ -104,6 +104,9 @@ fn read(ledger: &Ledger, before: &Entry, after: &Entry, touched: &Touched) -> Op
     {
         return None;
     }
+    // The lines of a picture say nothing to a reader.
+    let is_binary = old.contains('\0') || new.contains('\0');
+    let [lost, gained] = [lost, gained].map(|it| if is_binary { Vec::new() } else { it });
     let texts =
         |lines: &[lines::Line]| lines.iter().take(MAX_LINES).map(|it| it.1.to_owned()).collect();
     Some(DataEdit {
@@ -120,7 +123,7 @@ fn read(ledger: &Ledger, before: &Entry, after: &Entry, touched: &Touched) -> Op
         follows_test: touched
             .files
             .iter()
-            .any(|it| readers::has_other_inputs(it, path, &old, lost.is_empty())),
+            .any(|it| readers::has_other_inputs(it, path, &old, lost.is_empty() && !is_binary)),
         readers: readers::owner(ledger, &after.path, &new).into_iter().collect(),
     })
 }

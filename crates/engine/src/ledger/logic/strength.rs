@@ -102,7 +102,10 @@ pub fn is_void(check: &Check) -> bool {
     };
     let is_written_out = || {
         let is_handle = |name: &str| name == "t";
-        check.written.is(Kind::Call) && operands().flat_map(Node::names).all(is_handle)
+        let only_has_remark =
+            claim.relation == Truthy && operands().next().is_some_and(|it| it.is(Kind::Bool));
+        check.written.is(Kind::Call)
+            && (only_has_remark || operands().flat_map(Node::names).all(is_handle))
     };
     let repeats_a_name =
         || operands().zip(operands().skip(1)).any(|(a, b)| a.is(Kind::Name) && a == b);

@@ -16,15 +16,16 @@ pub fn drops_alternatives(old: &Statement, new: &Statement) -> bool {
     fn alternatives<'s, 't>(statement: &'s Statement<'t>) -> Vec<&'s [Token<'t>]> {
         let mut parts = Vec::new();
         let mut rest = statement.tokens.as_slice();
-        while let Some(at) = rest.windows(2).position(|it| it == [Token::Sign('|'); 2]) {
+        let is_or = |it: &[Token]| it == [Token::Sign('|'); 2] || it[0] == Token::Word("or");
+        while let Some(at) = rest.windows(2).position(is_or) {
             parts.push(&rest[..at]);
-            rest = &rest[at + 2..];
+            rest = &rest[at + if rest[at] == Token::Word("or") { 1 } else { 2 }..];
         }
         parts.push(rest);
         parts
     }
     let allowed = alternatives(old);
-    !old.tokens.contains(&Token::Sign('!'))
+    !old.tokens.iter().any(|it| matches!(it, Token::Sign('!') | Token::Word("not" | "refute")))
         && alternatives(new).iter().all(|it| allowed.contains(it))
 }
 

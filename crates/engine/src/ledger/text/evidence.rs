@@ -85,15 +85,19 @@ impl<'e> Evidence<'e> {
             let mut names = identifiers(token.text());
             let name = names.find(|it| it.len() >= MIN_TELLING && !self.remaining.contains(it));
             // A phrase, or the name of a file.
-            let phrase = match token.text().contains(' ') {
-                true => Some(token.text()),
-                false => token.text().rsplit('/').next().filter(|it| it.contains('.')),
-            };
-            let phrase = phrase
-                .filter(|it| it.len() >= 2 * MIN_TELLING && !self.remaining_text.contains(it));
+            let phrases =
+                token.text().lines().take(MAX_SOUGHT).map(str::trim).filter_map(|line| match line
+                    .contains(' ')
+                {
+                    true => Some(line),
+                    false => line.rsplit('/').next().filter(|it| it.contains('.')),
+                });
+            let phrases: Vec<&str> = phrases
+                .filter(|it| it.len() >= 2 * MIN_TELLING && !self.remaining_text.contains(it))
+                .collect();
             self.edited.iter().find(|it| {
                 name.is_some_and(|name| it.old_names.contains(name))
-                    || phrase.is_some_and(|phrase| it.old_text.contains(phrase))
+                    || phrases.iter().any(|phrase| it.old_text.contains(phrase))
             })
         };
         tokens.find_map(had).map(|it| Justification::Gone(it.definition.title()))
@@ -140,7 +144,15 @@ impl<'e> Evidence<'e> {
                 || gained.iter().any(|word| tally.of(word) > 0)
                 || lost.iter().any(|word| tally.of(word) < 0)
         };
-        let subject = self.subjects_of(test).find(has_sign).filter(|_| pins_as_much);
+        // A test that goes through a server names no subject, so more of its words must match.
+        let adds_most = |it: &&Edited| {
+            let added =
+                gained.iter().filter(|word| it.definition.edit.all_words.of(word) > 0).count();
+            added > 1 && added * 2 >= gained.len()
+        };
+        let subject =
+            self.subjects_of(test).find(has_sign).or_else(|| self.edited.iter().find(adds_most));
+        let subject = subject.filter(|_| pins_as_much);
         subject.map(|it| Justification::BorneOut(it.definition.title()))
     }
 

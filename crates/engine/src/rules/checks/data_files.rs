@@ -48,9 +48,8 @@ fn of_file(edit: DataEdit, justification: Option<&Justification>) -> Finding {
     let message = match (&values, line(&edit.lost), line(&edit.gained)) {
         (Some((was, now)), ..) => format!("{what} had {was}, and now has {now}."),
         (_, Some(lost), _) => format!("{what} no longer has {}.", unquoted(&lost)),
-        (_, _, gained) => {
-            format!("{what} now also has {}.", unquoted(&gained.unwrap_or_else(Node::empty)))
-        }
+        (_, _, Some(gained)) => format!("{what} now also has {}.", unquoted(&gained)),
+        _ => format!("{what} is a binary file, and has changed."),
     };
     let standing = justification.map_or(Standing::Established, Justification::standing);
     let mut finding =
