@@ -23,12 +23,17 @@ fn escaped<'a>(pattern: &'a str, literals: &[char]) -> Cow<'a, str> {
 
 /// Whether `text` fits `pattern`, in which `*` stands for any run of characters.
 pub fn fits(pattern: &str, text: &str) -> bool {
-    let mut pieces = pattern.as_bytes().split(|byte| *byte == b'*');
-    let Some(rest) = text.as_bytes().strip_prefix(pieces.next().unwrap_or_default()) else {
+    // Lists of patterns are tried on every path, and one byte at an end rules out most.
+    let (own, other) = (pattern.as_bytes(), text.as_bytes());
+    let differ = |own: Option<&u8>, other| own != Some(&b'*') && own != other;
+    if differ(own.first(), other.first()) || differ(own.last(), other.last()) {
+        return false;
+    }
+    let mut pieces = own.split(|byte| *byte == b'*');
+    let Some(rest) = other.strip_prefix(pieces.next().unwrap_or_default()) else {
         return false;
     };
     let Some(end) = pieces.next_back() else { return rest.is_empty() };
-    // Nearly every question is settled by the two ends.
     rest.ends_with(end)
         && (pieces.next().is_none()
             || wildmatch(&escaped(pattern, &['\\', '[', '?']), text, Mode::empty()))

@@ -20,6 +20,7 @@ mod variants;
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 pub use settings::is_built;
 
@@ -87,6 +88,8 @@ struct Comparer<'a> {
     known_jobs: HashSet<((&'a str, &'a str), &'a str)>,
     /// The cells of a matrix repeat the same pair of commands.
     compared: RefCell<HashMap<[Invocation<'a>; 2], Vec<Shortfall>>>,
+    /// By the identity of some path filters.
+    admitted: RefCell<HashMap<u64, Rc<[bool]>>>,
 }
 
 pub fn weakenings<'a>(
@@ -125,6 +128,7 @@ pub fn weakenings<'a>(
         known,
         known_jobs: gates().map(|check| (check.job().key(), check.name.as_str())).collect(),
         compared: RefCell::default(),
+        admitted: RefCell::default(),
     };
     let mut found: Vec<_> = changed.into_iter().flat_map(|check| comparer.judge(check)).collect();
     let reported: HashMap<_, _> = found

@@ -1,10 +1,11 @@
 //! Filters on the paths whose change starts a check.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{Comparer, Shortfall, settings};
+use super::{Comparer, Shortfall, identity, settings};
 use crate::ci::check::{Check, PathFilter};
-use crate::config::patterns::selecting;
+use crate::config::patterns::Selection;
 use crate::config::project::Survivor;
 use crate::config::table::{Items, Kind, Weaker, Words};
 use crate::config::text::{ancestors, extension, is_among, parent, relative};
@@ -49,8 +50,8 @@ impl Comparer<'_> {
         if old.job().stage < new.job().stage {
             return None;
         }
-        let [admitted_before, admitted_after] =
-            [before, after].map(|filters| self.admission(filters));
+        let [admitted_before, admitted_after] = [(before, false), (after, true)]
+            .map(|(filters, is_after)| self.admitted(filters, is_after));
         // A linter judges only what it is given, where tests and types reach into other files.
         let given = settings::readings(&self.project.base, old).iter().filter(|it| {
             matches!(old.kind(), Kind::Lint | Kind::Format)
@@ -60,10 +61,10 @@ impl Comparer<'_> {
         let given: Vec<_> = given
             .map(|it| self.project.patterns.get(Items::Globs, &it.folder, &it.value))
             .collect();
-        let lost = self.project.survivors().iter().filter(|file| {
+        let files = self.project.survivors().iter().enumerate();
+        let lost = files.filter(|(at, _)| admitted_before[*at] && !admitted_after[*at]);
+        let lost = lost.map(|(_, file)| file).filter(|file| {
             relative(&file.before, &old.context.folder).is_some()
-                && !admitted_after(&file.after)
-                && admitted_before(&file.before)
                 && self.bears_on(old, file)
                 && (given.is_empty() || given.iter().any(|it| it.matches(&file.before)))
         });
@@ -83,7 +84,7 @@ impl Comparer<'_> {
         let text = format!("no longer runs for a change to {}", orphan.or(lost.first())?);
         let is_first = changed.is_routine && before.iter().all(|old| !old.is_routine);
         let before = before.last().map(|filter| filter.at.clone());
-        let sees_code = self.project.survivors().iter().any(|file| admitted_after(&file.after));
+        let sees_code = admitted_after.contains(&true);
         // Nothing says what a check with no table reads, and a formatter reads everything.
         let standing = match () {
             () if old.kind() == Kind::Format
@@ -98,23 +99,29 @@ impl Comparer<'_> {
         Some(Shortfall { before, ..Shortfall::new(text, Some(&changed.at)) }.at_most(standing))
     }
 
-    fn admission(&self, filters: &[Arc<PathFilter>]) -> impl Fn(&str) -> bool + use<> {
-        let compiled: Vec<(bool, Vec<_>)> = (filters.iter())
-            .map(|filter| {
-                (
-                    filter.excludes,
-                    filter
-                        .patterns
-                        .iter()
-                        .map(|text| self.project.patterns.get(filter.of, "", text))
-                        .collect(),
-                )
-            })
-            .collect();
-        move |path| {
-            compiled
-                .iter()
-                .all(|(excludes, patterns)| selecting(patterns, path).is_some() != *excludes)
-        }
+    /// For each surviving file, whether its change passes the filters. The checks of a workflow share them.
+    fn admitted(&self, filters: &[Arc<PathFilter>], is_after: bool) -> Rc<[bool]> {
+        let written: Vec<_> = filters.iter().map(|it| (it.excludes, it.of, &it.patterns)).collect();
+        let mut known = self.admitted.borrow_mut();
+        let admitted = known.entry(identity((written, is_after))).or_insert_with(|| {
+            let compile = |filter: &Arc<PathFilter>| -> Vec<_> {
+                filter
+                    .patterns
+                    .iter()
+                    .map(|it| self.project.patterns.get(filter.of, "", it))
+                    .collect()
+            };
+            let compiled: Vec<_> = filters.iter().map(compile).collect();
+            let selections: Vec<_> = compiled.iter().map(|it| Selection::new(it)).collect();
+            let passes = |file: &Survivor| {
+                let path = if is_after { &file.after } else { &file.before };
+                let mut pairs = filters.iter().zip(&selections);
+                pairs.all(|(filter, selection)| {
+                    selection.selecting(path).is_some() != filter.excludes
+                })
+            };
+            self.project.survivors().iter().map(passes).collect()
+        });
+        admitted.clone()
     }
 }

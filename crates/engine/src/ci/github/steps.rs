@@ -87,14 +87,13 @@ impl Walker<'_> {
             if !self.may_go_on(&context) {
                 return;
             }
-            let reviews = |later: &&Node| {
-                let text = document.locate(later);
-                let id = step.text_at("id").map(|id| format!("steps.{id}."));
-                let fails =
-                    ["exit 1", "exit $", "setFailed"].iter().any(|word| text.text().contains(word));
-                fails && id.is_some_and(|id| text.text().contains(&id))
-            };
-            let is_reviewed_later = steps[index + 1..].iter().any(reviews);
+            let prefix = step.text_at("id").map(|id| format!("steps.{id}."));
+            let is_reviewed_later = prefix.is_some_and(|prefix| {
+                steps[index + 1..].iter().map(|later| document.locate(later)).any(|later| {
+                    let has = |word: &str| later.text().contains(word);
+                    has(&prefix) && ["exit 1", "exit $", "setFailed"].into_iter().any(has)
+                })
+            });
             facts.apply_environment(step, &mut context);
             facts.apply_condition(document, step, &mut context);
             if !is_reviewed_later {
