@@ -200,28 +200,10 @@ impl Evidence<'_> {
                     && only_loses_branch
                     && called.contains(it.name.as_str())
         };
-        let Some(found) = self.reached(scene, speaks_of_it).next() else {
-            return self.removed_refusal(obligation, scene);
-        };
+        let found = self.reached(scene, speaks_of_it).next()?;
         let others = scene.near().filter(|it| !std::ptr::eq(*it, found));
         let growth: i32 = others.chain([found]).flat_map(|it| it.edit.steps.values()).sum();
-        let shrunk = (growth < 0).then(|| Justification::BorneOut(found.title()));
-        shrunk.or_else(|| self.removed_refusal(obligation, scene))
-    }
-
-    /// A check on a failure, where the code that it runs has one way to fail fewer, and its message is gone.
-    fn removed_refusal(&self, obligation: &Obligation, scene: &Scene) -> Option<Justification> {
-        obligation.old.iter().find(|it| it.relation == Relation::Raises && !it.negated)?;
-        let remains = self.remains.get_or_init(|| Remains::of(self.production));
-        let is_lost_message = |it: &Token| {
-            it.role == TokenRole::Text
-                && it.text.contains(' ')
-                && !remains.gained_texts.contains(&*it.text)
-        };
-        let refuses_less = |it: &&Definition| {
-            it.edit.words.of(Token::FAILURE) < 0 && it.edit.vanished.iter().any(is_lost_message)
-        };
-        scene.near().find(refuses_less).map(|it| Justification::BorneOut(it.title()))
+        (growth < 0).then(|| Justification::BorneOut(found.title()))
     }
 }
 

@@ -11,6 +11,7 @@ use crate::config::table::Kind;
 use crate::config::text::{extension, file_name};
 use crate::rules::gates::{ci_weakened, config_relaxed, finding, scanner_silenced, site};
 use unweaken_base::finding::{Finding, Standing};
+use unweaken_lang::imports::paths::stem_of;
 
 pub(super) fn find(project: &Project<'_>, base: &Pipeline) -> Vec<Finding> {
     let paths = project.changed_paths();
@@ -37,7 +38,15 @@ pub(super) fn find(project: &Project<'_>, base: &Pipeline) -> Vec<Finding> {
             .filter_map(|path| project.base.locate(path))
             .collect();
     let known: Vec<_> = earlier.iter().flat_map(waivers).collect();
-    let is_new = |new: &&Waiver| known.iter().all(|old| old.item != new.item);
+    // A file that this change adds was never checked.
+    let added = project.change.files.iter().filter(|it| it.before.is_none());
+    let added: Vec<_> = added.map(|it| stem_of(it.path())).collect();
+    let is_on_new_file = |item: &str| {
+        let stem = stem_of(item);
+        added.contains(&stem) && project.base.files().iter().all(|it| stem_of(it) != stem)
+    };
+    let is_new =
+        |new: &&Waiver| known.iter().all(|old| old.item != new.item) && !is_on_new_file(&new.item);
     let findings = after.iter().filter(is_new).filter_map(|Waiver { list, item, at }| {
         let (rule, subject, message) = match list {
             Some(list) if list == GO_LIST => {
