@@ -119,6 +119,10 @@ fn exemptions(document: &Document, is_shared: bool) -> Vec<Grown> {
                     || tool.split(['-', '_', '.', ':', ' ']).any(|word| word == known.name)
                     || tool == known.name
             });
+        // The keys of such a section are the names of packages, and one is called `ignore`.
+        if is_shared && speaks_of(tool, "dependencies overrides resolutions") {
+            return;
+        }
         let is_exempting = name.ends_with("ignore")
             || keys.len() <= 2 && is_list(&document.source.path)
             || keys.iter().any(|key| !key.contains('/') && speaks_of(key, &WORDS.exempting_keys));
