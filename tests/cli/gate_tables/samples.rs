@@ -10,7 +10,8 @@ use super::render;
 pub fn values(setting: &Setting) -> [Value; 2] {
     let level = |level: Option<&String>| json!(level.unwrap().split('=').next());
     let item = |name: &str| match (setting.only.first(), setting.fields.first()) {
-        (Some(pattern), _) => json!(pattern.replace('*', name)),
+        // A path has to name a folder that the scene has, or dropping it loses nothing.
+        (Some(pattern), _) => json!(pattern.replace("*/*", "*/tests").replace('*', name)),
         (_, Some(field)) => render::nest(field, json!(name)),
         _ if setting.of == Items::Packages => json!(format!("./{name}/...")),
         _ if setting.of == Items::Codes && setting.within.is_some() => json!("F401"),
