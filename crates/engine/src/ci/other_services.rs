@@ -17,43 +17,53 @@ fn settings(node: &Node) -> Node {
     Node::map(entries.cloned().collect(), node.span.clone())
 }
 
+/// The entries under `key`, which Travis takes in `jobs` or in `matrix`.
+fn listed<'a>(root: &'a Node, key: &'a str) -> impl Iterator<Item = &'a Node> {
+    let sections = ["jobs", "matrix"].into_iter().flat_map(|it| root.items_at(it));
+    sections.flat_map(move |it| it.items_at(key))
+}
+
+/// The axes and their exceptions, in the form of a workflow's matrix.
+fn matrix_of(root: &Node) -> Node {
+    let mut axes = settings(root).entries().to_vec();
+    for key in ["include", "exclude"] {
+        axes.push((key.to_owned(), Node::list(listed(root, key).map(settings).collect(), 0..0)));
+    }
+    Node::map(axes, 0..0)
+}
+
+/// Travis lists the jobs that may fail apart from them.
+fn allow_failures(document: &Document, context: &mut Context) {
+    for entry in listed(&document.root, "allow_failures") {
+        let named = entry.entries();
+        let is_known = !named.is_empty()
+            && named
+                .iter()
+                .all(|(key, it)| is_among(key, &WORDS.matrix_keys) && it.as_text().is_some());
+        let fits = |(key, value): &(String, Node)| {
+            context.job.cell.get(key).is_none_or(|own| Some(&**own) == value.as_text())
+        };
+        let (shown, at) = (entry.canonical(), document.locate(entry));
+        let text = format!("is allowed to fail for {shown} by `allow_failures`");
+        if !is_known {
+            context.intrude(&shown, Cause::new(text, &at), Standing::Established);
+        } else if named.iter().all(fits) {
+            context.lapse(text, &at);
+        }
+    }
+}
+
 impl Walker<'_> {
     pub fn other_services(&mut self) {
         for path in WORDS.other_ci_files.split_whitespace() {
             let Some(document) = self.tree.document(path, Format::Yaml) else { continue };
             let (root, at) = (&document.root, document.locate(&document.root));
-            let lists = |key: &'static str| {
-                ["jobs", "matrix"]
-                    .into_iter()
-                    .flat_map(move |it| root.items_at(it))
-                    .flat_map(move |it| it.items_at(key))
-            };
-            let mut axes = settings(root).entries().to_vec();
-            for key in ["include", "exclude"] {
-                axes.push((key.to_owned(), Node::list(lists(key).map(settings).collect(), 0..0)));
-            }
-            for cell in matrix::cells(&Node::map(axes, 0..0)) {
+            for cell in matrix::cells(&matrix_of(root)) {
                 let machine = cell.get("os").or(cell.get("image")).map_or("", |it| it);
                 let machine = machine.replace("osx", "macos").replace("Visual Studio", "windows");
-                let job =
-                    Job { cell: cell.clone(), ..Job::new("", at.clone(), Stage::PullRequest) };
+                let job = Job { cell, ..Job::new("", at.clone(), Stage::PullRequest) };
                 let mut context = Context::new(job).in_job("", at.clone(), &machine);
-                // Travis lists the jobs that may fail apart from them.
-                for entry in lists("allow_failures") {
-                    let named = settings(entry);
-                    let is_known = !named.entries().is_empty()
-                        && named.entries().len() == entry.entries().len()
-                        && named.entries().iter().all(|(_, it)| it.as_text().is_some());
-                    let (shown, at) = (entry.canonical(), document.locate(entry));
-                    let text = format!("is allowed to fail for {shown} by `allow_failures`");
-                    if !is_known {
-                        context.intrude(&shown, Cause::new(text, &at), Standing::Established);
-                    } else if named.entries().iter().all(|(key, it)| {
-                        cell.get(key).is_none_or(|own| Some(&**own) == it.as_text())
-                    }) {
-                        context.lapse(text, &at);
-                    }
-                }
+                allow_failures(&document, &mut context);
                 self.nested_steps(&document, root, context);
             }
         }
