@@ -59,6 +59,7 @@ pub static PYTHON_TOOLS: &str = table!("tools/python");
 pub static RUBY_TOOLS: &str = table!("tools/ruby");
 pub static RUST_TOOLS: &str = table!("tools/rust");
 pub static SCANNERS_TOOLS: &str = table!("tools/scanners");
+pub static DART_TOOLS: &str = table!("tools/dart");
 pub static SWIFT_TOOLS: &str = table!("tools/swift");
 
 #[expect(clippy::expect_used, reason = "the tests load every built-in table")]

@@ -1,11 +1,13 @@
 //! Runs work on a large stack, and turns a panic, a time-out or too much memory into an error.
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::memory;
 
@@ -16,7 +18,7 @@ const WATCH_INTERVAL: Duration = Duration::from_millis(25);
 
 pub(super) fn start() {
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+    let pool = ThreadPoolBuilder::new().num_threads(threads);
     // A failure shows when the pool is first used.
     let _ = pool.stack_size(memory::stack_bytes()).build_global();
 }
@@ -30,11 +32,37 @@ pub fn run<T: Send + 'static>(
     let (sender, receiver) = mpsc::channel();
     let thread = std::thread::Builder::new().stack_size(memory::stack_bytes());
     thread.spawn(move || sender.send(catch(work)).is_ok()).context("cannot start a thread")?;
-    let Some(limit) = limit else { return receiver.recv()? };
+    match limit {
+        Some(limit) => watch(&receiver, limit)?,
+        None => receiver.recv()?,
+    }
+}
+
+/// As [`run`], and off the shared threads, so that it holds up no other run if it is abandoned.
+pub fn apart<T: Send + 'static>(
+    limit: Duration,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    thread_local! {
+        /// The allocator is far quicker for a thread that stays.
+        static IDLE: Cell<Option<ThreadPool>> = const { Cell::new(None) };
+    }
+    let start =
+        || ThreadPoolBuilder::new().num_threads(1).stack_size(memory::stack_bytes()).build();
+    let pool = IDLE.take().map_or_else(start, Ok).context("cannot start a thread")?;
+    let (sender, receiver) = mpsc::channel();
+    pool.spawn(move || drop(sender.send(catch(work))));
+    let outcome = watch(&receiver, limit)?;
+    IDLE.set(Some(pool));
+    outcome
+}
+
+/// Waits for an answer, until the time is up or the process passes its cap on memory.
+fn watch<T>(receiver: &mpsc::Receiver<T>, limit: Duration) -> Result<T> {
     let start = Instant::now();
     loop {
         if let Ok(outcome) = receiver.recv_timeout(limit.min(WATCH_INTERVAL)) {
-            return outcome;
+            return Ok(outcome);
         }
         memory::check()?;
         let seconds = limit.as_secs();
@@ -43,12 +71,6 @@ pub fn run<T: Send + 'static>(
             "no verdict after {seconds} s; --timeout raises the limit"
         );
     }
-}
-
-/// Keeps `work` off the shared threads, so that it holds up no other run if it is abandoned.
-pub fn apart<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(memory::stack_bytes());
-    pool.build().context("cannot start a thread")?.install(work)
 }
 
 /// Maps whole runs in parallel. They get threads of their own because a rayon

@@ -11,7 +11,7 @@ use crate::ci::vocabulary::WORDS;
 use crate::config::project::Tree;
 use crate::config::text::{file_name, is_among, parent};
 use crate::inventory::discover::{TestFile, Unit};
-use crate::inventory::sources::Sources;
+use crate::inventory::sources::Source;
 use crate::ledger::text::Language;
 use crate::rules::checks::MAX_HARMLESS_ERROR;
 use crate::settings::Settings;
@@ -132,8 +132,9 @@ fn test_file(side: &Side, roles: &Roles, path: &str) -> Option<Option<Kind>> {
     if !role.is_test_code() {
         return None;
     }
-    let source = side.is_searchable(path).then(|| Sources::default().get(side, path)).flatten();
-    let Some(source) = source else { return Some(Some(Kind::UnreadableTests)) };
+    let Some(source) = Source::read_once(side, path) else {
+        return Some(Some(Kind::UnreadableTests));
+    };
     let units = TestFile::read(&source, role).units;
     if source.syntax.errors.iter().any(|span| span.len() > MAX_HARMLESS_ERROR) {
         Some(Some(Kind::PartlyParsed))

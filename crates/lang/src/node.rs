@@ -4,6 +4,8 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
+use compact_str::CompactString;
+use smallvec::{SmallVec, smallvec};
 use unweaken_base::hash::SEEDED;
 
 /// Each variant's comment gives its text, then its children. An absent child is `Empty`.
@@ -84,7 +86,7 @@ pub enum Kind {
 #[derive(Debug)]
 struct Inner {
     kind: Kind,
-    text: Box<str>,
+    text: CompactString,
     kids: Box<[Node]>,
     span: (u32, u32),
     hash: u64,
@@ -235,10 +237,25 @@ impl Node {
 
     /// This node and everything under it, parents first.
     pub fn walk(&self) -> impl Iterator<Item = &Node> {
-        let mut stack = vec![self];
+        let mut stack: SmallVec<[&Node; 24]> = smallvec![self];
         std::iter::from_fn(move || {
             let node = stack.pop()?;
             stack.extend(node.kids().iter().rev());
+            Some(node)
+        })
+    }
+
+    /// Everything in some trees, in no order. A large part that they share, as the steps of a test
+    /// share its set-up, comes once.
+    pub fn walk_all<'n>(
+        trees: impl IntoIterator<Item = &'n Node>,
+    ) -> impl Iterator<Item = &'n Node> {
+        const MIN_SHARED: usize = 8;
+        let (mut pending, mut seen) = (Vec::from_iter(trees), foldhash::HashSet::default());
+        std::iter::from_fn(move || {
+            let mut popped = std::iter::from_fn(|| pending.pop());
+            let node = popped.find(|it| it.size() < MIN_SHARED || seen.insert(it.id()))?;
+            pending.extend(node.kids());
             Some(node)
         })
     }

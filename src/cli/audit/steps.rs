@@ -31,7 +31,7 @@ pub fn judge_all(
         };
         // Work that is past a limit cannot be stopped. It is left to run, and while it keeps the
         // process past its cap on memory, no more is started.
-        let report = memory::check().and_then(|()| guard::run(Some(limit), || guard::apart(work)));
+        let report = memory::check().and_then(|()| guard::apart(limit, work));
         progress.inc(1);
         report.unwrap_or_else(|error| Report::error(&error))
     });

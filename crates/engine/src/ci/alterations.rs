@@ -61,6 +61,8 @@ pub(super) struct Alterations {
     forged: HashMap<String, (String, Cause)>,
     /// What `coverage run` was told to measure, which is all that a later report can judge.
     measured: Vec<String>,
+    /// What `git fetch` last asked for, which `FETCH_HEAD` then is.
+    fetched: Option<String>,
     /// The cells of a matrix repeat the same commands.
     written: HashMap<(String, Vec<String>), Vec<String>>,
     /// None for a path that no check can notice.
@@ -76,6 +78,7 @@ impl Alterations {
             self.made.clear();
             self.forged.clear();
             self.measured.clear();
+            self.fetched = None;
         }
         &mut self.made
     }
@@ -217,6 +220,10 @@ impl Walker<'_> {
                 files.iter().for_each(|file| self.apply_patch(file, &by, context));
             }
             ["git", "sparse-checkout", "set", kept @ ..] => self.check_out_only(kept, &by, context),
+            ["git", "fetch", _, .., revision] => {
+                self.alterations.of(&context.job);
+                self.alterations.fetched = Some((*revision).to_owned());
+            }
             ["git", "revert", ..] => self.alter(Target::Checkout, &by, context),
             ["git", "checkout" | "switch" | "reset" | "restore", rest @ ..]
                 if !words.iter().any(|word| is_among(word, "-b -B -c --soft --orphan")) =>
@@ -225,6 +232,9 @@ impl Walker<'_> {
                 let (paths, revisions): (Vec<_>, Vec<_>) = rest.iter().copied().partition(is_path);
                 let source = words.iter().find_map(|word| word.strip_prefix("--source="));
                 let Some(revision) = source.or(revisions.first().copied()) else { return };
+                self.alterations.of(&context.job);
+                let fetched = self.alterations.fetched.clone().filter(|_| revision == "FETCH_HEAD");
+                let revision = fetched.as_deref().unwrap_or(revision);
                 let paths = paths.iter().map(|path| join(&context.folder, path));
                 let paths: Vec<_> = paths.filter(|path| !path.is_empty()).collect();
                 match paths.is_empty() {

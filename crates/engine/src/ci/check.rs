@@ -56,6 +56,8 @@ pub struct Job {
     pub misses_forks: bool,
     pub platform: Option<&'static str>,
     pub cell: BTreeMap<String, String>,
+    /// The job that has the matrix: this one, or one that calls it.
+    pub spread_by: Option<Location>,
     /// The toolchains, services and variables that set it apart from other jobs.
     pub traits: Vec<String>,
 }
@@ -71,6 +73,7 @@ impl Job {
             misses_forks: false,
             platform: None,
             cell,
+            spread_by: None,
             traits,
         }
     }
@@ -288,6 +291,8 @@ pub struct Check {
     pub purpose: Purpose,
     /// An action, orb or workflow of another repository.
     pub is_remote: bool,
+    /// Only the title of a step says that it checks, so it can do the work of no other check.
+    pub is_whole_step: bool,
     pub context: Context,
     /// What its command line says, and what its files say, each read once.
     pub(super) readings: OnceLock<Vec<Reading>>,
@@ -307,6 +312,7 @@ impl Check {
             program: None,
             purpose: Purpose::Unknown,
             is_remote: false,
+            is_whole_step: false,
             context: context.clone(),
             readings: OnceLock::new(),
             configured: OnceLock::new(),
@@ -355,6 +361,13 @@ impl Check {
 
     pub fn can_fail(&self) -> bool {
         self.context.lapse.is_none() && self.job().stage != Stage::Never
+    }
+
+    /// Whether it is the same command at the same stage, which still runs and can no longer fail.
+    pub fn is_disarmed_copy_of(&self, old: &Self) -> bool {
+        (self.invocation(), self.job().stage) == (old.invocation(), old.job().stage)
+            && self.context.lapse.is_some()
+            && !self.context.is_skipped
     }
 
     /// The configuration file that the command line names. `key=value` in its place is a setting.

@@ -277,7 +277,7 @@ impl Walker<'_> {
                     self.handed_on.clear();
                     let (template, at) =
                         (shell.and_then(Node::as_text), shell.map_or(at, |it| document.locate(it)));
-                    self.named_step(step.text_at("name").unwrap_or_default(), |walker| {
+                    self.named_step(step.text_at("name").unwrap_or_default(), &context, |walker| {
                         walker.in_shell(
                             template.unwrap_or("bash -eo pipefail"),
                             &at,

@@ -7,7 +7,8 @@ use super::check::{Cause, Check, Context, Purpose, Stage, Usage};
 use super::program;
 use super::repeats::Callee;
 use super::script::Options;
-use super::switches::is_rehearsal;
+use super::switches::{is_rehearsal, makes_demands};
+use super::tasks::is_runner;
 use super::vocabulary::WORDS;
 use super::walker::{Walker, add_new};
 use crate::config::document::{Location, Source};
@@ -61,7 +62,15 @@ impl Walker<'_> {
         if name != "echo" && words.windows(2).any(runs_verifier) {
             return self.pipeline.verifiers.push(context);
         }
+        let mut leading = arguments.iter().filter(|word| *word != "-m").take(2);
+        let is_inert = |name: &str| is_among(name, &WORDS.inert_programs);
+        let has_inert_task = leading.any(|it| is_among(it, &WORDS.inert_arguments))
+            && !is_rehearsal(words, &context)
+            && !makes_demands(arguments);
+        // The work of a task is that of its commands.
+        self.work += usize::from(!is_inert(name) && !has_inert_task && !is_runner(name));
         if self.impostor(words, &mut context)
+            || name == "find" && self.found_by_find(arguments, &context)
             || self.unlisted_goals(name, arguments, &context)
             || self.task(name, arguments, &context)
             || self.shell_script(words, &context)
@@ -73,7 +82,7 @@ impl Walker<'_> {
         // `./test` is the project's own program, whatever it is called.
         let name = if program.starts_with("./") { program } else { name };
         let has = |flags: &str| arguments.iter().any(|word| is_among(word, flags));
-        if name == "git" && (has("--exit-code") || has("--quiet") && has("diff")) {
+        if name == "git" && (has("--exit-code") || has("--quiet --check") && has("diff")) {
             return self.clean_tree_check(words, &context);
         }
         let probes = name == "curl" && has(&WORDS.probing_flags) && !has(&WORDS.transferring_flags);
@@ -86,11 +95,7 @@ impl Walker<'_> {
                 &context,
             );
         }
-        let mut leading = arguments.iter().filter(|word| *word != "-m").take(2);
-        if is_among(name, &WORDS.inert_programs)
-            || leading.any(|it| is_among(it, &WORDS.inert_arguments))
-                && !is_rehearsal(words, &context)
-        {
+        if is_inert(name) || has_inert_task {
             return self.note_effects(words, None, &context);
         }
         match self.inner_command(arguments, &context) {
@@ -105,6 +110,18 @@ impl Walker<'_> {
     /// Records a command that fails if generated files are out of date, whatever its step is called.
     pub fn clean_tree_check(&mut self, words: &[String], context: &Context) {
         self.named("git diff check", |walker| walker.assertion("", words, context));
+    }
+
+    /// Follows a known tool that `find` runs. Only `-exec … +` passes its status on.
+    fn found_by_find(&mut self, arguments: &[String], context: &Context) -> bool {
+        let mut rest = arguments.iter().skip_while(|word| *word != "-exec").skip(1);
+        let words: Vec<_> = rest.by_ref().take_while(|word| *word != "{}").cloned().collect();
+        let mut context = context.clone();
+        if rest.next().is_none_or(|end| end != "+") {
+            context
+                .lapse("runs under `find -exec`, which drops its status", &context.here().clone());
+        }
+        self.tool(&words, &context)
     }
 
     /// pytest, javac and others read more arguments from `@file`.
@@ -200,7 +217,7 @@ impl Walker<'_> {
         (0..end).find(|&start| {
             let word = &arguments[start];
             let is_name = !word.contains('/') || is_among(word, &WORDS.tool_paths);
-            let runs_tasks = super::tasks::is_runner(unversioned(word)) || wrapper::is_shell(word);
+            let runs_tasks = is_runner(unversioned(word)) || wrapper::is_shell(word);
             is_name && (runs_tasks || identify(&arguments[start..]).is_some())
                 || extension(word) == "sh" && self.find_file(word, context).is_some()
         })
@@ -348,7 +365,7 @@ impl Walker<'_> {
         });
         let is_unlisted = |goal: &&String| {
             let task = goal.rsplit(':').next().unwrap_or(goal);
-            (WORDS.may_name_a_check(task) || is_among(task, "sonar sonarqube"))
+            WORDS.may_name_a_check(task)
                 && identify(&[program.to_owned(), (*goal).clone()]).is_none()
         };
         let (unlisted, others): (Vec<_>, Vec<_>) =

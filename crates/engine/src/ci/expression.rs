@@ -3,6 +3,7 @@
 use std::iter::Peekable;
 use std::vec::IntoIter;
 
+use super::switches::is_lax;
 use crate::config::text::{regex, split_outside_brackets, substitute};
 
 const MAX_DEPTH: usize = 32;
@@ -65,6 +66,18 @@ impl Value {
         }
     }
 
+    /// What `fromJSON(..).a.b` picks.
+    fn property(&self, path: &str) -> Self {
+        let json = match self {
+            Self::Known(text) => serde_json::from_str::<serde_json::Value>(text).ok(),
+            Self::Open(_) => None,
+        };
+        match json.as_ref().and_then(|it| it.pointer(&path.replace('.', "/"))) {
+            Some(it) => Self::Known(it.as_str().map_or_else(|| it.to_string(), str::to_owned)),
+            None => Self::Open(format!("{}{path}", self.spelt())),
+        }
+    }
+
     fn spelt(&self) -> String {
         match self {
             Self::Known(text) => format!("'{text}'"),
@@ -95,13 +108,19 @@ pub fn evaluate(text: &str, lookup: Lookup<'_>) -> Value {
     if evaluator.tokens.next().is_some() { Value::Open(text.trim().to_owned()) } else { value }
 }
 
-/// Fills in each `${{ }}`. One that is not known becomes an unset shell variable.
+/// Fills in each `${{ }}`. One that is not known becomes an unset shell variable, followed by any
+/// flag that it may come to and that lets more through.
 pub fn interpolate(text: &str, lookup: Lookup<'_>) -> String {
     substitute(text, "${{", "}}", |expression| {
         Some(match evaluate(expression, lookup) {
             Value::Known(value) => value,
             Value::Open(text) => {
-                format!("${{_{}}}", text.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+                let name = text.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+                let literals = text.split('\'').skip(1).step_by(2);
+                let lax = literals.filter(|it| {
+                    it.starts_with('-') && it.split([' ', '=']).next().is_some_and(is_lax)
+                });
+                lax.fold(format!("${{_{name}}}"), |all, flags| format!("{all} {flags}"))
             }
         })
     })
@@ -164,7 +183,11 @@ impl Evaluator<'_> {
                     arguments.push(self.either(depth + 1));
                     self.takes(",");
                 }
-                call(&token.to_lowercase(), &arguments)
+                let value = call(&token.to_lowercase(), &arguments);
+                match self.tokens.next_if(|token| token.starts_with('.')) {
+                    Some(path) => value.property(path),
+                    None => value,
+                }
             }
             _ => (self.lookup)(token).map_or(Value::Open(token.to_owned()), Value::Known),
         }

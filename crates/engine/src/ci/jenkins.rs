@@ -221,7 +221,9 @@ impl Walker<'_> {
                 }
             }
             let title = if statement.name() == "stage" { statement.text("name") } else { "" };
-            self.named_step(title, |walker| walker.jenkins_block(file, &statement.body, context));
+            let follow =
+                |walker: &mut Self| walker.jenkins_block(file, &statement.body, context.clone());
+            self.named_step(title, &context, follow);
         }
     }
 }

@@ -46,17 +46,21 @@ pub fn cells(matrix: &Node) -> Vec<Cell> {
     if cells.is_empty() { vec![Cell::new()] } else { cells }
 }
 
-/// The matrix, with each expression that comes to known JSON replaced by what it lists.
-pub fn worked_out(matrix: &Node, evaluate: &dyn Fn(&str) -> Value) -> Node {
-    let listed = |node: &Node| match evaluate(node.as_text()?) {
+/// What an expression that comes to known JSON lists. Anything else stays as it is.
+pub fn listed(node: &Node, evaluate: &dyn Fn(&str) -> Value) -> Node {
+    let parsed = node.as_text().and_then(|text| match evaluate(text) {
         Value::Known(json) => Format::Json.parse("", &json).ok(),
         Value::Open(_) => None,
-    };
+    });
+    parsed.unwrap_or_else(|| node.clone())
+}
+
+/// The matrix, with it and each of its axes [`listed`].
+pub fn worked_out(matrix: &Node, evaluate: &dyn Fn(&str) -> Value) -> Node {
     if matrix.as_text().is_some() {
-        return listed(matrix).unwrap_or_else(|| matrix.clone());
+        return listed(matrix, evaluate);
     }
-    let axes = matrix.entries().iter();
-    let axes = axes.map(|(axis, it)| (axis.clone(), listed(it).unwrap_or_else(|| it.clone())));
+    let axes = matrix.entries().iter().map(|(axis, it)| (axis.clone(), listed(it, evaluate)));
     Node::map(axes.collect(), matrix.span.clone())
 }
 

@@ -31,6 +31,7 @@ pub use switches::is_eased;
 pub use tasks::HOOK_FOLDERS;
 pub use walker::Pipeline;
 
+use self::check::{Context, Job, Stage};
 use self::vocabulary::WORDS;
 use self::walker::Walker;
 use crate::config::format::Format;
@@ -137,6 +138,16 @@ pub fn read(tree: &Tree<'_>, changed: &[&str]) -> Pipeline {
 pub fn read_test_job(tree: &Tree<'_>, place: usize) -> Pipeline {
     let mut walker = Walker::new(tree);
     github::test_jobs(tree).get(place).into_iter().for_each(|start| walker.one_job(start));
+    walker.finish()
+}
+
+/// What a shell script runs, as if a pull request's job did nothing but start it.
+pub fn read_script(tree: &Tree<'_>, path: &str) -> Pipeline {
+    let mut walker = Walker::new(tree);
+    if let Some(at) = tree.locate(path) {
+        let context = Context::new(Job::new("", at, Stage::PullRequest));
+        walker.command(&[format!("./{path}")], &context);
+    }
     walker.finish()
 }
 

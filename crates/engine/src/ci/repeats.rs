@@ -103,7 +103,7 @@ impl Walker<'_> {
     /// What is inherited matters only to checks, and to other scripts.
     pub fn end_call(&mut self, call: Call) {
         let is_idle =
-            self.repeats.scripts == call.scripts && self.has_only_chores_since(call.start);
+            self.repeats.scripts == call.scripts && self.has_only_chores_since(&call.start);
         self.repeats.made.insert(if is_idle { call.course } else { call.whole });
     }
 }

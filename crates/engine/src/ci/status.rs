@@ -23,6 +23,11 @@ pub fn is_failure(command: &Command) -> bool {
     }
 }
 
+/// Whether it ends the shell, so that no later command decides the status.
+pub fn exits(pipeline: &Pipeline) -> bool {
+    matches!(pipeline.commands.as_slice(), [only] if words(only).first() == Some(&"exit"))
+}
+
 pub fn is_successful_exit(command: &Command) -> bool {
     matches!(words(command).as_slice(), ["exit" | "return", "0"] | ["exit"])
 }

@@ -12,7 +12,7 @@ fn plain(name: &str) -> String {
     words(&name[if is_property { 2 } else { 0 }..].replace("ITs", "Its")).join("-")
 }
 
-fn is_lax(name: &str) -> bool {
+pub fn is_lax(name: &str) -> bool {
     let name = plain(name);
     is_among(&name, &WORDS.lax_flags)
         && !is_among(&name, &WORDS.lookalike_flags)
@@ -146,8 +146,12 @@ fn skips_a_plugin(property: &str) -> bool {
 /// Whether a command is told when to fail, which makes a check of it whatever its name.
 pub fn makes_demands(arguments: &[String]) -> bool {
     // What `uv lock --check` checks, the installation that follows checks too.
-    flags(arguments).any(|(flag, value)| value != "false" && is_among(&plain(flag), &WORDS.demands))
-        && !arguments.iter().any(|word| word == "lock")
+    let is_demand = |(flag, value): (&str, &str)| {
+        let is_floor = number(value).is_some() && WORDS.is_floor(flag, "") == Some(true);
+        value != "false" && is_among(&plain(flag), &WORDS.demands)
+            || is_floor && speaks_of(flag, "min minimum")
+    };
+    flags(arguments).any(is_demand) && !arguments.iter().any(|word| word == "lock")
 }
 
 /// A dry run for a pull request leaves nothing behind, so it is there only to fail.
@@ -222,11 +226,21 @@ pub fn difference(old: &Check, new: &Check) -> Difference {
         let is: Vec<_> = is.collect();
         let text = match is.as_slice() {
             _ if is.contains(&was) || was == "false" => continue,
-            [is, ..] if let Some(is_eased) = is_eased(flag, &within, was, is) => {
+            [is, ..]
+                if let Some(is_eased) =
+                    tries_less(flag, was, is).or_else(|| is_eased(flag, &within, was, is)) =>
+            {
                 explained.extend([(*is).to_owned(), format!("{flag}={is}")]);
                 is_eased.then(|| format!("has `{flag}` changed from `{was}` to `{is}`"))
             }
-            ["false"] if !is_strict(flag) && was == "true" && WORDS.may_name_a_check(flag) => {
+            [is] if let Some(item) = dropped_item(flag, was, is).filter(|_| judges(old)) => {
+                Some(format!("no longer has `{item}` in `{flag}`"))
+            }
+            // A strict flag of a command that is sure to judge is among its skips.
+            ["false"] if was == "true" && is_strict(flag) => {
+                (!judges(old)).then(|| format!("has `{flag}` turned off"))
+            }
+            ["false"] if was == "true" && WORDS.may_name_a_check(flag) => {
                 Some(format!("has `{flag}` turned off"))
             }
             [] if is_among(flag, "-Werror -fsanitize") => {
@@ -277,6 +291,20 @@ pub fn difference(old: &Check, new: &Check) -> Difference {
         }
     }
     difference
+}
+
+/// Whether a count of tries has fallen. None for any other flag. Its most is a floor too.
+fn tries_less(flag: &str, was: &str, is: &str) -> Option<bool> {
+    let is_effort = speaks_of(flag, &WORDS.efforts) && !is_lax(flag) && !speaks_of(flag, "fail*");
+    Some(number(is)? < number(was)?).filter(|_| is_effort && !speaks_of(flag, &WORDS.plumbing))
+}
+
+/// An item that a list of what to check has lost, with none in its place.
+fn dropped_item<'a>(flag: &str, was: &'a str, is: &str) -> Option<&'a str> {
+    let [before, after] = [was, is].map(|list| list.split(',').count());
+    let is_selection = !is_lax(flag) && !speaks_of(flag, &WORDS.reporting_flags);
+    let mut items = was.split(',').filter(|_| after < before && is_selection);
+    items.find(|item| is.split(',').all(|kept| kept != *item))
 }
 
 fn names_a_file(check: &Check) -> bool {

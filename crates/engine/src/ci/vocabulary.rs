@@ -17,7 +17,7 @@ pub struct Vocabulary {
     inspections: Indexed,
     pub suites: Indexed,
     chores: Indexed,
-    products: Indexed,
+    pub products: Indexed,
     faults: Indexed,
     pub demands: Indexed,
     pub reporting_flags: Indexed,
@@ -30,6 +30,7 @@ pub struct Vocabulary {
     pub cosmetic_flags: Indexed,
     pub floors: Indexed,
     pub ceilings: Indexed,
+    pub efforts: Indexed,
     pub costs: Indexed,
     pub severities: Indexed,
     pub releases: Indexed,
@@ -62,6 +63,7 @@ pub struct Vocabulary {
     pub shard_axes: Indexed,
     pub usually_true: Indexed,
     pub usually_false: Indexed,
+    pub asked_for: Indexed,
     pub about_forks: Indexed,
     pub computed_conditions: Indexed,
     pub other_shells: Indexed,
@@ -100,6 +102,11 @@ impl Vocabulary {
     pub fn may_name_a_check(&self, name: &str) -> bool {
         (speaks_of(name, &self.checks) || speaks_of(name, &self.inspections))
             && !self.names_a_chore(name)
+    }
+
+    /// "Check the results" does, though it ends as a chore.
+    pub fn starts_as_a_check(&self, name: &str) -> bool {
+        words(name).first().is_some_and(|word| is_among(word, &self.inspections))
     }
 
     /// "Upload test results" does, and "Test install" and "Install and test" do not.

@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 use super::alterations::Alterations;
 use super::check::{Check, Context, Purpose, Usage};
 use super::repeats::Repeats;
+use super::script::WITHOUT_ERREXIT;
 use super::switches::{demanded, is_rehearsal, makes_demands};
 use super::vocabulary::WORDS;
 use crate::config::document::Location;
@@ -108,7 +109,8 @@ pub(super) struct Found {
 
 /// How much has been found so far.
 pub(super) struct Mark {
-    known: usize,
+    checks: usize,
+    verifiers: usize,
     pending: usize,
 }
 
@@ -118,10 +120,12 @@ pub(super) struct Walker<'a> {
     pub pipeline: Pipeline,
     pub alterations: Alterations,
     pub handed_on: Vec<HandedOn>,
-    pub recipes: HashMap<String, Rc<super::tasks::Recipes>>,
+    pub recipes: HashMap<Vec<String>, Rc<super::tasks::Recipes>>,
     /// Every `package.json`.
     pub manifests: OnceCell<Vec<String>>,
     pub repeats: Repeats,
+    /// Counts the commands that are not known to be inert, whether or not they could be followed.
+    pub work: usize,
     pending: Vec<Pending>,
     commands: usize,
 }
@@ -139,6 +143,7 @@ impl<'a> Walker<'a> {
             pending,
             manifests: OnceCell::new(),
             repeats: Repeats::default(),
+            work: 0,
             commands: 0,
         }
     }
@@ -238,29 +243,45 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// As `named`, for a step. One that does nothing but assert is a gate, whatever its title.
-    pub fn named_step(&mut self, title: &str, follow: impl FnOnce(&mut Self)) {
-        let (checks, first) = (self.pipeline.checks.len(), self.pending.len());
+    /// As `named`, for a step. One that does nothing but assert is a gate, unless it is a chore.
+    /// One that is named as a check is a gate even if none of its work is understood.
+    pub fn named_step(&mut self, title: &str, context: &Context, follow: impl FnOnce(&mut Self)) {
+        let (start, work) = (self.mark(), self.work);
         self.repeats.start_step();
         self.named(title, follow);
-        let found = &mut self.pending[first..];
-        if self.pipeline.checks.len() == checks
-            && found.iter().all(|it| it.check.purpose == Purpose::Chore)
-            && let Some(last) = found.iter_mut().rfind(|it| it.is_assertion)
-        {
-            last.promote(title, if last.is_settled { Purpose::Chore } else { Purpose::Unknown });
+        let is_check = WORDS.may_name_a_check(title);
+        let has_only_chores = self.has_only_chores_since(&start);
+        let opaque = &mut self.pending[start.pending..];
+        if has_only_chores && let Some(last) = opaque.iter_mut().rfind(|it| it.is_assertion) {
+            let is_gate = !last.is_settled || is_check || WORDS.starts_as_a_check(title);
+            return last.promote(title, if is_gate { Purpose::Unknown } else { Purpose::Chore });
+        }
+        // A script has more ways to pass a status on than are followed.
+        let is_in_doubt = |check: &Check| {
+            check.purpose == Purpose::Chore
+                || check.context.lapse.as_ref().is_some_and(|it| it.text == WITHOUT_ERREXIT)
+        };
+        let mut found =
+            opaque.iter().map(|it| &it.check).chain(&self.pipeline.checks[start.checks..]);
+        let is_verifier = self.pipeline.verifiers.len() > start.verifiers;
+        if is_check && self.work > work && !is_verifier && found.all(is_in_doubt) {
+            let check = Check::opaque(title, &[title.to_owned()], context);
+            let check = Check { is_whole_step: true, ..check };
+            self.pending.push(Pending { check, is_settled: true, is_assertion: false });
         }
     }
 
     pub fn mark(&self) -> Mark {
         Mark {
-            known: self.pipeline.checks.len() + self.pipeline.verifiers.len(),
+            checks: self.pipeline.checks.len(),
+            verifiers: self.pipeline.verifiers.len(),
             pending: self.pending.len(),
         }
     }
 
-    pub fn has_only_chores_since(&self, start: Mark) -> bool {
-        self.mark().known == start.known
+    pub fn has_only_chores_since(&self, start: &Mark) -> bool {
+        (self.pipeline.checks.len(), self.pipeline.verifiers.len())
+            == (start.checks, start.verifiers)
             && self.pending[start.pending..].iter().all(|it| it.check.purpose == Purpose::Chore)
     }
 

@@ -8,6 +8,7 @@ use super::format::Format;
 use super::loss::Loss;
 use super::moves::Moves;
 use super::project::{Project, Tree};
+use super::strays;
 use super::table::{Kind, Nesting, Tool, Weaker, tools};
 use super::text::{ancestors, file_name, is_among, join, parent, relative};
 use unweaken_base::finding::Standing;
@@ -36,10 +37,8 @@ pub fn compare<'t>(
 ) -> Vec<Changed<'t>> {
     let mut all = Vec::new();
     for tool in tools {
-        let mut units = units(project, tool);
         let own = named.iter().filter(|(owner, _)| owner.name == tool.name);
-        units.extend(own.map(|(_, unit)| (unit.clone(), unit.clone())));
-        for (old, new) in units {
+        for (old, new) in units(project, tool, &Vec::from_iter(own.map(|(_, unit)| unit))) {
             let (before, after) =
                 (tool.configuration(&project.base, &old), tool.configuration(&project.head, &new));
             // What does not parse is reported as that, and not as the loss of all it held.
@@ -176,7 +175,9 @@ impl Changed<'_> {
             || files.any(|file| project.is_judged(file, Kind::Lint, &tool.reads));
         // A file that stands alone does nothing until something names it.
         if !governs_code
-            || self.is_variant && !matches!(tool.kind, Kind::Scan | Kind::Guard | Kind::Custom)
+            || self.is_variant
+                && !matches!(tool.kind, Kind::Scan | Kind::Guard | Kind::Custom)
+                && !self.is_first_list_of_exemptions(project)
         {
             return Ceiling::NothingAtStake;
         }
@@ -209,6 +210,19 @@ impl Changed<'_> {
         }
     }
 
+    /// Whether the change writes a file that can only exempt, and hands it to a tool.
+    fn is_first_list_of_exemptions(&self, project: &Project<'_>) -> bool {
+        let is_named = |list: &String| {
+            let others = project.changed_paths().into_iter().filter(|path| path != list);
+            let others = others.filter(|path| project.base.side.exists(path));
+            let mut texts = others.filter_map(|path| project.head.side.text(path));
+            texts.any(|text| text.contains(file_name(list)))
+        };
+        self.is_first()
+            && self.tool.settings.iter().all(|setting| setting.weaker == Weaker::Grows)
+            && self.after.files.iter().any(is_named)
+    }
+
     /// Whether the change brings the tool in. A first configuration of a tool in use is not that.
     fn is_adopted(&self, project: &Project<'_>) -> bool {
         let enforces = self.after.readings.iter().any(|reading| {
@@ -238,21 +252,29 @@ impl Changed<'_> {
 }
 
 /// The units that changed files belong to, paired across renames.
-fn units(project: &Project<'_>, tool: &Tool) -> BTreeSet<(Unit, Unit)> {
-    let mut units = BTreeSet::new();
+fn units(project: &Project<'_>, tool: &Tool, named: &[&Unit]) -> BTreeSet<(Unit, Unit)> {
+    let unmoved = |unit: Unit| (unit.clone(), unit);
+    let mut units = BTreeSet::from_iter(named.iter().copied().cloned().map(unmoved));
     for file in &project.change.files {
+        let path = file.path();
         let [old, new] =
             [&file.before, &file.after].map(|entry| tool.unit_of(&entry.as_ref()?.path));
+        let is_unknown = old.is_none() && new.is_none() && !tool.extends.is_empty();
+        let heirs =
+            Vec::from_iter(is_unknown.then(|| heirs(project, tool, path)).into_iter().flatten());
+        let is_placed =
+            !heirs.is_empty() || named.iter().any(|it| it.variant.as_deref() == Some(path));
+        units.extend(heirs.into_iter().map(unmoved));
         match (old, new) {
+            _ if !is_placed && let Some(unit) = strays::unit(project, tool, path) => {
+                units.insert(unmoved(unit));
+            }
             (Some(old), Some(new))
                 if old.variant.is_some() || !project.head.side.exists(&old.folder) =>
             {
                 units.insert((old, new));
             }
-            (None, None) if !tool.extends.is_empty() => {
-                units.extend(heirs(project, tool, file.path()).map(|unit| (unit.clone(), unit)));
-            }
-            (old, new) => units.extend(old.into_iter().chain(new).map(|unit| (unit.clone(), unit))),
+            (old, new) => units.extend(old.into_iter().chain(new).map(unmoved)),
         }
     }
     units

@@ -15,6 +15,7 @@ pub mod patterns;
 pub mod project;
 pub mod reading;
 mod setting;
+mod strays;
 pub mod table;
 pub mod text;
 pub mod upgrades;

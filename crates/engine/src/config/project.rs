@@ -11,7 +11,7 @@ use super::format::{Format, msbuild};
 use super::patterns::Patterns;
 use super::reading::Reading;
 use super::table::{Kind, Words};
-use super::text::{ancestors, extension, file_name, is_among, join, parent};
+use super::text::{ancestors, extension, file_name, is_among, join, parent, speaks_of};
 use crate::settings::Settings;
 use unweaken_base::recent::Recent;
 use unweaken_lang::Dialect;
@@ -185,15 +185,19 @@ impl<'a> Project<'a> {
     /// A cheap test that spares most changes the loading of any table.
     pub fn may_be_a_gate(&self, path: &str) -> bool {
         let is_source = Dialect::of(path).is_some();
+        let name = file_name(path);
         let is_configuration = is_among(
-            file_name(path),
+            name,
             "*conf* *rc.* *_helper.rb *.rake *akefile.rb noxfile.py vitest.* jest.* jasmine.* knip.* .* *size-limit*",
         );
         if is_source {
             let has_reader = Format::of(path).is_some() || path.ends_with("noxfile.py");
-            has_reader && (is_configuration || path.contains("eslint-config"))
+            has_reader
+                && (is_configuration
+                    || speaks_of(parent(path), "eslint")
+                    || name.starts_with("eslint"))
         } else {
-            !is_among(extension(path), NEVER_GATES) && !is_among(file_name(path), "*-lock.*")
+            !is_among(extension(path), NEVER_GATES) && !is_among(name, "*-lock.*")
         }
     }
 

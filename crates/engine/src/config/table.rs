@@ -23,6 +23,7 @@ const TABLES: &[&str] = &[
     unweaken_tables::PHP_TOOLS,
     unweaken_tables::C_TOOLS,
     unweaken_tables::SWIFT_TOOLS,
+    unweaken_tables::DART_TOOLS,
     unweaken_tables::SCANNERS_TOOLS,
     unweaken_tables::GENERAL_TOOLS,
 ];

@@ -100,7 +100,7 @@ impl Reader<'_> {
                 _ => {}
             }
         }
-        match self.vocabulary.predicates.get(key.as_ref()) {
+        match self.vocabulary.predicates.get(key.as_str()) {
             Some(template) if arguments.len() >= 2 || !template.uses(2) => {
                 self.read(&template.apply(&arguments), holds)
             }
@@ -228,7 +228,7 @@ impl Reader<'_> {
 
     /// The condition that a matcher such as `expect.any(Number)` puts on the value it stands for.
     fn placeholder(&self, subject: &Node, expected: &Node) -> Option<Node> {
-        let template = self.vocabulary.placeholders.get(plain(expected.last_name()).as_ref())?;
+        let template = self.vocabulary.placeholders.get(plain(expected.last_name()).as_str())?;
         let arguments = [std::slice::from_ref(subject), expected.arguments()].concat();
         is_qualifier(expected.receiver(), self.vocabulary).then(|| template.apply(&arguments))
     }

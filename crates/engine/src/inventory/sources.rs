@@ -37,6 +37,26 @@ pub struct Source {
 }
 
 impl Source {
+    fn new(
+        path: &str,
+        language: Dialect,
+        written: &Arc<str>,
+        parse: impl FnOnce(&Arc<str>) -> Syntax,
+    ) -> Arc<Self> {
+        let text = match language.with_plain_line_ends(written) {
+            Cow::Owned(plain) => plain.into(),
+            Cow::Borrowed(_) => written.clone(),
+        };
+        let (syntax, (line_starts, functions)) = (parse(&text), Default::default());
+        Arc::new(Self { path: path.to_owned(), language, text, syntax, line_starts, functions })
+    }
+
+    /// For a file that is read once, so that nothing is kept of it.
+    pub fn read_once(side: &Side, path: &str) -> Option<Arc<Self>> {
+        let language = Dialect::of(path)?;
+        Some(Self::new(path, language, &side.searched_text(path)?, |text| language.parse(text)))
+    }
+
     /// Whether it defines a function or a method of this name, at any depth.
     pub fn has_function(&self, name: &str) -> bool {
         let functions = self.functions.get_or_init(|| {
@@ -70,16 +90,8 @@ pub struct Blob {
 
 impl Blob {
     pub fn source(&self) -> &Arc<Source> {
-        self.source.get_or_init(|| {
-            let (path, language) = (self.path.clone(), self.language);
-            let text = match language.with_plain_line_ends(&self.text) {
-                Cow::Owned(plain) => plain.into(),
-                Cow::Borrowed(_) => self.text.clone(),
-            };
-            let syntax = parse(&path, language, &text);
-            let (line_starts, functions) = Default::default();
-            Arc::new(Source { path, language, text, syntax, line_starts, functions })
-        })
+        let parse = |text: &_| parse(&self.path, self.language, text);
+        self.source.get_or_init(|| Source::new(&self.path, self.language, &self.text, parse))
     }
 }
 

@@ -1,8 +1,8 @@
 //! The tables under `policy/frameworks`, read on first use.
 
-use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 
@@ -348,7 +348,7 @@ impl Vocabulary {
 
     /// The marker of exactly this name.
     pub fn known_marker(&self, name: &str) -> Option<Marker> {
-        self.markers.get(plain(name).as_ref()).copied()
+        self.markers.get(plain(name).as_str()).copied()
     }
 
     /// A key in the table may start or end with `*`.
@@ -361,7 +361,7 @@ impl Vocabulary {
                 .min_by_key(|(known, _)| *known)
                 .map(|(_, marker)| marker)
         };
-        self.markers.get(key.as_ref()).or_else(by_prefix).copied()
+        self.markers.get(key.as_str()).or_else(by_prefix).copied()
     }
 }
 
@@ -377,14 +377,9 @@ fn fits(entry: &str, key: &str) -> bool {
 }
 
 /// A name as the tables spell it, so that `assertEqual` and `assert_equal` are one entry.
-pub fn plain(name: &str) -> Cow<'_, str> {
-    if name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
-        return Cow::Borrowed(name);
-    }
-    let mut key = name.as_bytes().to_ascii_lowercase();
-    key.retain(|byte| !matches!(byte, b'_' | b'!' | b'?' | b'-'));
-    // Only whole ASCII characters were touched.
-    Cow::Owned(String::from_utf8(key).unwrap_or_default())
+pub fn plain(name: &str) -> CompactString {
+    let kept = name.chars().filter(|it| !matches!(it, '_' | '!' | '?' | '-'));
+    kept.map(|it| it.to_ascii_lowercase()).collect()
 }
 
 #[cfg(test)]

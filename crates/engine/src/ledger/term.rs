@@ -5,9 +5,6 @@ use foldhash::HashSet;
 use crate::inventory::fold::is_call_to;
 use unweaken_lang::{Kind, Node, View};
 
-/// A smaller term is walked again sooner than it is looked up.
-const MIN_SHARED: usize = 8;
-
 /// Calls that expansion itself wraps a value in.
 const VIEWS: &[&str] = &[
     "len",
@@ -97,16 +94,7 @@ pub fn is_leaf(node: &Node) -> bool {
 
 /// The names and literals of some terms.
 pub fn leaves<'t>(terms: impl IntoIterator<Item = &'t Node>) -> HashSet<&'t str> {
-    let (mut pending, mut seen) = (Vec::from_iter(terms), HashSet::default());
-    let mut leaves = HashSet::default();
-    while let Some(term) = pending.pop() {
-        // Every step of a test repeats the set-up that it is given.
-        if term.size() < MIN_SHARED || seen.insert(term) {
-            leaves.extend(is_leaf(term).then(|| term.text()));
-            pending.extend(term.kids());
-        }
-    }
-    leaves
+    Node::walk_all(terms).filter(|it| is_leaf(it)).map(Node::text).collect()
 }
 
 pub fn scalars(term: &Node) -> impl Iterator<Item = &Node> {

@@ -67,7 +67,7 @@ pub fn is_imported_as(package: &str, imported: &str) -> bool {
     let parts = |name: &str| -> Vec<String> {
         let parts = name.split(['/', '.', ':']).chain(name.split(['/', '.', ':', '-', '_']));
         let telling = parts.filter(|part| part.len() > 1 && !NAMES.manifest_words.has(part));
-        telling.map(|part| plain(part.trim_start_matches('@')).into_owned()).collect()
+        telling.map(|part| plain(part.trim_start_matches('@')).into_string()).collect()
     };
     let own = parts(package);
     parts(imported).iter().any(|part| own.contains(part))

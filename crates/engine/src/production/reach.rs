@@ -88,7 +88,7 @@ impl<'g> Graph<'g> {
             // Dead code and log lines lead nowhere.
             let forms = &definition.edit.forms;
             let live = if forms.is_empty() { &definition.after } else { forms };
-            let names = live.iter().flat_map(mentions).filter(|it| self.by_name.contains_key(it));
+            let names = mentions(live).filter(|it| self.by_name.contains_key(it));
             HashSet::from_iter(names).into_iter().map(str::to_owned).collect()
         })
     }
@@ -116,30 +116,8 @@ impl<'g> Graph<'g> {
 
     /// What some tests reach. With no tests, that is all live code.
     pub fn reach<'r>(&'r self, tests: &[&'r Test]) -> Reach<'r> {
-        let mut seeds = HashSet::default();
-        for test in tests {
-            let subjects =
-                test.checks.iter().flat_map(|it| it.claim.options()).map(|it| &it.subject);
-            let checked: HashSet<&str> = subjects.flat_map(mentions).collect();
-            // What only computes the expected value is no part of what is tested.
-            let expected = test.checks.iter().flat_map(|it| it.claim.expected.names());
-            let expected: HashSet<&str> = expected.filter(|it| !checked.contains(it)).collect();
-            let text = test.spot.source.text.get(test.spot.span.clone()).unwrap_or_default();
-            let steps = test.actions.iter().flat_map(|action| mentions(&action.term));
-            // RSpec builds the subject from the class that a group describes.
-            let names =
-                steps.chain(identifiers(text)).chain(identifiers(&test.group)).chain(checked);
-            seeds.extend(names.filter(|name| !expected.contains(name)));
-        }
-        let spawns = |test: &&Test| seeds.iter().any(|it| test.vocabulary.names(Word::Spawn, it));
-        let is_boundless = tests.is_empty() || tests.iter().any(spawns);
-        Reach {
-            graph: self,
-            tests: tests.to_vec(),
-            seeds,
-            is_boundless,
-            reached: Default::default(),
-        }
+        let (seeds, spawns, reached) = Default::default();
+        Reach { graph: self, tests: tests.to_vec(), seeds, spawns, reached }
     }
 
     fn closure(&self, path: &str, depth: Depth) -> Arc<Closure> {
@@ -205,8 +183,8 @@ impl<'g> Graph<'g> {
     }
 }
 
-fn mentions(node: &Node) -> impl Iterator<Item = &str> {
-    node.walk().flat_map(|it| {
+fn mentions<'n>(trees: impl IntoIterator<Item = &'n Node>) -> impl Iterator<Item = &'n str> {
+    Node::walk_all(trees).flat_map(|it| {
         let is_name = matches!(it.kind(), Kind::Name | Kind::Member | Kind::Map | Kind::Pair);
         let string = if it.is(Kind::Str) { it.text() } else { "" };
         is_name
@@ -216,18 +194,41 @@ fn mentions(node: &Node) -> impl Iterator<Item = &str> {
     })
 }
 
+/// The names that a test uses for what it tests.
+fn seeds_of(test: &Test) -> impl Iterator<Item = &str> {
+    let subjects = test.checks.iter().flat_map(|it| it.claim.options()).map(|it| &it.subject);
+    let checked: HashSet<&str> = mentions(subjects).collect();
+    // What only computes the expected value is no part of what is tested.
+    let expected = test.checks.iter().flat_map(|it| it.claim.expected.names());
+    let expected: HashSet<&str> = expected.filter(|it| !checked.contains(it)).collect();
+    let text = test.spot.source.text.get(test.spot.span.clone()).unwrap_or_default();
+    let steps = mentions(test.actions.iter().map(|action| &action.term));
+    // RSpec builds the subject from the class that a group describes.
+    let names = steps.chain(identifiers(text)).chain(identifiers(&test.group)).chain(checked);
+    names.filter(move |name| !expected.contains(name))
+}
+
 pub struct Reach<'r> {
     graph: &'r Graph<'r>,
     tests: Vec<&'r Test>,
-    /// The names that the tests use.
-    seeds: HashSet<&'r str>,
-    /// The tests start a program or call a server.
-    is_boundless: bool,
+    seeds: OnceLock<HashSet<&'r str>>,
+    spawns: OnceLock<bool>,
     /// For each depth, the indices of the definitions that are reached.
     reached: [OnceLock<BTreeSet<usize>>; 2],
 }
 
-impl Reach<'_> {
+impl<'r> Reach<'r> {
+    fn seeds(&self) -> &HashSet<&'r str> {
+        self.seeds.get_or_init(|| self.tests.iter().copied().flat_map(seeds_of).collect())
+    }
+
+    /// Whether the tests start a program or call a server, or there are none.
+    fn spawns(&self) -> bool {
+        let spawns =
+            |test: &&Test| self.seeds().iter().any(|it| test.vocabulary.names(Word::Spawn, it));
+        *self.spawns.get_or_init(|| self.tests.is_empty() || self.tests.iter().any(spawns))
+    }
+
     /// The edited definitions that the tests name, or reach through changed files alone.
     pub fn near(&self) -> impl Iterator<Item = &Definition> {
         let definitions =
@@ -249,13 +250,13 @@ impl Reach<'_> {
 
     /// Whether the tests are taken to reach all live code.
     pub fn is_boundless(&self) -> bool {
-        self.is_boundless || self.closures(Depth::Far).any(|it| it.is_boundless)
+        self.spawns() || self.closures(Depth::Far).any(|it| it.is_boundless)
     }
 
     /// Whether the tests can reach a file at all.
     pub fn has_file(&self, path: &str) -> bool {
         let has = |depth| self.closures(depth).any(|it| it.is_boundless || it.files.contains(path));
-        self.is_boundless || has(Depth::Near) || has(Depth::Far)
+        self.spawns() || has(Depth::Near) || has(Depth::Far)
     }
 
     /// Whether the production code within reach imports a package that `is_wanted` accepts.
@@ -299,16 +300,15 @@ impl Reach<'_> {
             }),
             owner => test.spot.source.text.contains(owner),
         };
-        self.seeds.contains(definition.name.as_str()) && self.tests.iter().any(means_it)
+        self.seeds().contains(definition.name.as_str()) && self.tests.iter().any(means_it)
     }
 
     fn follow_names(&self, depth: Depth) -> BTreeSet<usize> {
         let Graph { production: Production { definitions, .. }, by_name, .. } = self.graph;
         let is_far = depth == Depth::Far;
         let closures: Vec<_> =
-            self.closures(depth).filter(|_| !(is_far && self.is_boundless)).collect();
-        let is_boundless =
-            is_far && (self.is_boundless || closures.iter().any(|it| it.is_boundless));
+            self.closures(depth).filter(|_| !(is_far && self.spawns())).collect();
+        let is_boundless = is_far && (self.spawns() || closures.iter().any(|it| it.is_boundless));
         let is_imported = |path: &str| closures.iter().any(|it| it.files.contains(path));
         let is_in_reach = |it: &Definition| {
             is_boundless || it.is_text || is_imported(&it.path) || is_imported(&it.former_path) || self.names(it)
@@ -333,7 +333,7 @@ impl Reach<'_> {
             indices.filter(|at| is_in_reach(&definitions[*at])).collect()
         };
         let outside = closures.iter().flat_map(|it| &it.names).map(String::as_str);
-        pending.extend(self.seeds.iter().copied().chain(outside).flat_map(&mut named));
+        pending.extend(self.seeds().iter().copied().chain(outside).flat_map(&mut named));
         let mut reached = BTreeSet::new();
         while let Some(index) = pending.pop() {
             if reached.insert(index) && !definitions[index].is_text {

@@ -16,6 +16,7 @@ pub(super) fn call(call: Node) -> Node {
         ("REQUIRE" | "CHECK" | "EXPECT_TRUE", [only]) if only.as_bool() == Some(false) => {
             call_at(&call, "FAIL", Vec::new())
         }
+        ("expect", [condition, ..]) => call_at(&call, "EXPECT_TRUE", vec![condition.clone()]),
         (_, [target, value]) if is_assigning(name) => {
             declaration_at(&call, target.clone(), value.clone())
         }

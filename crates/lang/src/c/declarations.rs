@@ -1,6 +1,6 @@
 //! Variables, functions and classes, whose names lie inside declarators.
 
-use super::{is_macro, tests};
+use super::{is_macro, tests, ut};
 use crate::parts::Parts;
 use crate::{Kind, Node, directives};
 
@@ -80,7 +80,10 @@ pub(super) fn variables(p: &mut Parts) -> Node {
             }
             _ => vec![target, value],
         };
-        p.node(Kind::Assign, "let", kids)
+        let variable = p.node(Kind::Assign, "let", kids);
+        let block = Some(variable.value()).filter(|it| it.is(Kind::Lambda));
+        let suite = block.and_then(|it| ut::group(variable.target().text(), it.body(), &variable));
+        suite.unwrap_or(variable)
     };
     let class = Some(of.clone()).filter(|it| it.is(Kind::Class));
     let all = class.into_iter().chain(declared.into_iter().map(variable)).collect();
@@ -103,7 +106,10 @@ pub(super) fn function(p: &mut Parts) -> Node {
         Node::call("receiver", vec![Node::name("this"), Node::name(it.object.last_name())])
     });
     let name = if name.text().is_empty() { "operator" } else { name.text() };
-    p.function_with(name, Vec::from_iter(owner), parameters.kids().to_vec(), body)
+    let function = p.function_with(name, Vec::from_iter(owner), parameters.kids().to_vec(), body);
+    // Nothing has to call `main`.
+    let group = (name == "main").then(|| ut::group(name, function.body(), &function));
+    group.flatten().unwrap_or(function)
 }
 
 pub(super) fn class(p: &mut Parts) -> Node {

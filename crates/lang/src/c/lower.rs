@@ -1,7 +1,7 @@
 //! The front end for C and C++.
 
 use super::declarations::{self, ARGUMENTS, PROTOTYPE};
-use super::{assertions, is_macro, macros, suites, tests};
+use super::{assertions, is_macro, macros, suites, tests, ut};
 use crate::literal::decimal;
 use crate::parts::Parts;
 use crate::{Kind, Node};
@@ -114,10 +114,10 @@ pub(super) fn lower(p: &mut Parts) -> Node {
             let condition = p.take_all("condition");
             p.call_of(Node::name("assert"), condition)
         }
-        "binary_expression" => p.binary(),
+        "binary_expression" => ut::marked(p.binary()),
         "unary_expression" | "pointer_expression" | "update_expression" => p.unary(),
         "conditional_expression" => p.conditional(),
-        "assignment_expression" => p.assignment(),
+        "assignment_expression" => ut::test(p.assignment()),
         "init_declarator" => p.fields(Kind::Assign, "let", &["declarator", "value"]),
         "field_initializer" => {
             let (field, values) = (p.next(), p.next());

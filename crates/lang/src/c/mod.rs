@@ -8,6 +8,7 @@ mod macros;
 mod respelling;
 mod suites;
 mod tests;
+mod ut;
 
 use std::borrow::Cow;
 
@@ -47,6 +48,10 @@ impl Language for C {
 impl Collection for C {
     fn is_named_as_test(&self, function: &Node, _owner: Option<&Node>) -> bool {
         has_attribute(function, tests::TEST)
+    }
+
+    fn declares_in_functions(&self) -> bool {
+        true
     }
 
     fn tags(&self, marker: &Node) -> Vec<String> {

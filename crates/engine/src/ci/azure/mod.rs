@@ -181,6 +181,9 @@ impl Walker<'_> {
                 let pool =
                     with_macros(context.variables.get("pool").map_or("", |pool| pool), &context);
                 context = context.in_job(id.unwrap_or_default(), document.locate(node), &pool);
+                let image = node.text_at("container").or(node.text_at("container/image"));
+                let traits = Vec::from_iter(image.map(|it| with_macros(it, &context)));
+                context.job = Job { traits, ..(*context.job).clone() }.into();
             }
             // What waits for a skipped job or stage is skipped too.
             let is_awaited = |peer: &&Node| {
@@ -196,7 +199,7 @@ impl Walker<'_> {
                 apply_outcome(document, owner, std::ptr::eq(owner, node), &mut context);
             }
             let title = node.text_at("displayName").or(id).unwrap_or_default();
-            self.named_step(title, |walker| walker.azure_body(document, node, &context));
+            self.named_step(title, &context, |walker| walker.azure_body(document, node, &context));
         }
     }
 

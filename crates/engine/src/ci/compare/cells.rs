@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Comparer, Shortfall, Weakening, settings, worst};
 use crate::ci::Pipeline;
-use crate::ci::check::{Check, Purpose, Stage};
+use crate::ci::check::{Check, Stage};
 use crate::ci::github::{self, axes};
 use crate::ci::matrix::COMPUTED;
 use crate::ci::vocabulary::WORDS;
@@ -140,7 +140,6 @@ pub(super) fn narrowed<'a>(
         let retires = |cell: &&Values<'_>| cell.iter().any(is_retired);
         let standing = if missing.iter().filter(|cell| !retires(cell)).count() <= fresh.len()
             && missing.iter().any(retires)
-            || !old.runs_tests() && (old.tool.is_some() || old.purpose < Purpose::Check)
         {
             Standing::Upkeep
         } else {
@@ -150,8 +149,9 @@ pub(super) fn narrowed<'a>(
         let named: Vec<_> = named.into_iter().filter(|value| !value.is_empty()).collect();
         let cells = if named.is_empty() { "a cell".to_owned() } else { named.join(", ") };
         let new = peers.iter().copied().find(|peer| peer.job().key() == old.job().key());
-        let place = |check: &Check| check.job().at.narrowed_to("matrix");
-        let before = named.first().map(|value| old.job().at.narrowed_to(value));
+        let owner = |check: &'a Check| check.job().spread_by.as_ref().unwrap_or(&check.job().at);
+        let place = |check: &'a Check| owner(check).narrowed_to("matrix");
+        let before = named.first().map(|value| owner(old).narrowed_to(value));
         let shortfall = Shortfall::new(
             format!("no longer runs for {cells} in its matrix"),
             new.map(place).as_ref(),

@@ -40,8 +40,7 @@ impl Comparer<'_> {
         let is_weakened = |other: &Check| {
             let is_old =
                 |guard: &Guard| old.context.guards.iter().any(|own| own.text == guard.text);
-            self.is_fresh(other)
-                && other.job().key() == old.job().key()
+            other.job().key() == old.job().key()
                 && other.context.guards.iter().any(is_old)
                 && worst(&self.settings(old, other)) >= Some(Standing::Probable)
         };
@@ -80,6 +79,10 @@ impl Comparer<'_> {
                 self.usual_truth(atom).filter(|_| !is_at_stake)
             })
             .collect();
+        // A pull request that asks for nothing: it has no label, and no word in its title or text.
+        let plainest: Vec<_> = (atoms.0.iter().zip(&usual))
+            .map(|(atom, usual)| usual.or(is_among(atom, &WORDS.asked_for).then_some(false)))
+            .collect();
         let mut computed = fresh.clone().filter(|atom| usual[*atom].is_none()).peekable();
         let is_about_the_request = |atom: usize| atoms.0[atom].contains("github.");
         Some(match () {
@@ -100,6 +103,11 @@ impl Comparer<'_> {
                 && gone.iter().any(|it| is_among(&atoms.0[*it], &WORDS.computed_conditions)) =>
             {
                 Standing::Upkeep
+            }
+            () if atoms.can_hold(&was, &plainest) == Some(true)
+                && atoms.can_hold(&is, &plainest) == Some(false) =>
+            {
+                Standing::Established
             }
             () if is_reworded
                 && (!fresh.clone().any(is_about_the_request)

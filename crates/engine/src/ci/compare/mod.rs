@@ -31,6 +31,7 @@ use crate::config::document::Location;
 use crate::config::loss::Loss;
 use crate::config::moves::Moves;
 use crate::config::project::Project;
+use crate::config::table::Weaker;
 use crate::config::text::is_among;
 use unweaken_base::finding::Standing;
 use unweaken_base::hash::identity;
@@ -222,11 +223,7 @@ impl<'a> Comparer<'a> {
         let is_own =
             |new: &Check| new.job().key() == old.job().key() && new.job().stage == old.job().stage;
         let own: Vec<_> = same.iter().copied().filter(|new| is_own(new)).collect();
-        let is_disarmed = own.iter().any(|new| {
-            (new.invocation(), new.job().platform) == (old.invocation(), old.job().platform)
-                && new.context.lapse.is_some()
-                && !new.context.is_skipped
-        });
+        let is_disarmed = self.is_disarmed(old, &own);
         same.retain(|new| {
             let ran_beside = !is_own(new)
                 && !self.is_in_fresh_job(new)
@@ -328,6 +325,24 @@ impl<'a> Comparer<'a> {
         }
     }
 
+    /// Whether the step is kept, and may now fail or has a laxer limit. `own` are the runs of its job.
+    fn is_disarmed(&self, old: &'a Check, own: &[&'a Check]) -> bool {
+        let mut own = own.iter().filter(|new| new.job().platform == old.job().platform);
+        let is_kept = own.clone().any(|new| new.invocation() == old.invocation());
+        let is_of_a_limit = |loss: &Loss| {
+            matches!(loss.setting().weaker, Weaker::Lower | Weaker::Higher)
+                && loss.before.is_some()
+                && loss.after.is_some()
+        };
+        own.any(|new| match is_kept {
+            true => new.is_disarmed_copy_of(old),
+            false if self.is_fresh(new) => {
+                self.known_settings(old, new).iter().flat_map(|it| &it.loss).any(is_of_a_limit)
+            }
+            false => false,
+        })
+    }
+
     fn may_stand_in(&self, old: &Check, new: &Check) -> bool {
         let is_same_job = old.job().key() == new.job().key();
         // Names such as "Verify" say little, so a check with no table is known by its job or its command.
@@ -368,11 +383,13 @@ impl<'a> Comparer<'a> {
     /// with other services, so that it proves something else.
     fn is_in_other_setting(&self, old: &Check, new: &Check) -> bool {
         let is_elsewhere = old.job().key() != new.job().key() && !self.is_in_fresh_job(new);
+        let tells_apart = |name: &String| match old.tool {
+            Some(_) => old.runs_tests(),
+            None => !name.starts_with('$'),
+        };
         is_elsewhere
-            && old.tool.is_some()
-            && old.runs_tests()
             && old.job().stage == Stage::PullRequest
-            && self.missing_trait(old, new).is_some()
+            && self.missing_trait(old, new).is_some_and(tells_apart)
     }
 
     fn missing_trait<'c>(&self, old: &'c Check, new: &Check) -> Option<&'c String> {

@@ -122,6 +122,22 @@ impl Comparer<'_> {
         (file.map_or(path, |file| file.path()), id)
     }
 
+    /// A title can be put on any command. Its own words say that it checks, or the change brings its tool in.
+    fn is_seen_to_check(&self, new: &Check) -> bool {
+        let mut others = self.project.changed_paths().into_iter().filter(|path| {
+            self.project.may_be_a_gate(path)
+                && new.context.trail.iter().all(|at| at.path() != *path)
+        });
+        let brings_it_in = |path: &str| {
+            let [before, after] =
+                [&self.project.base, &self.project.head].map(|tree| tree.holds(path, stem(new)));
+            after && !before
+        };
+        new.title.is_none()
+            || new.arguments.iter().any(|word| WORDS.may_name_a_check(word))
+            || others.any(brings_it_in)
+    }
+
     /// Whether something shows that `new` does the work of `old`, where either is opaque.
     pub(super) fn takes_over(&self, old: &Check, new: &Check) -> bool {
         let commands =
@@ -159,7 +175,9 @@ impl Comparer<'_> {
         }
         is_in_its_place
             && new.purpose >= old.purpose
-            && (new.runs_tests() || !old.runs_tests())
+            && (new.runs_tests()
+                || !old.runs_tests()
+                || old.arguments.first().is_some_and(|it| it == "exit"))
             && match (old.tool, &new.program) {
                 _ if old.purpose == Purpose::Unknown => true,
                 _ if new.is_remote => {
@@ -168,6 +186,7 @@ impl Comparer<'_> {
                 // Another goal of the same build is known to be no run of its tests.
                 (Some(tool), program) => {
                     program.is_none()
+                        && self.is_seen_to_check(new)
                         && !(tool.goals_anywhere
                             && mentions(&new.name)
                             && !speaks_of(&new.name, &WORDS.suites))

@@ -145,6 +145,17 @@ pub fn has_a_limit(tree: &Tree<'_>, tool: &Tool, check: &Check) -> bool {
     })
 }
 
+/// A new word that is worked out as the command runs may select or exempt anything.
+fn unknown_operand(old: &Check, new: &Check) -> Option<Shortfall> {
+    let is_operand = |at: usize| at == 0 || !new.arguments[at - 1].starts_with('-');
+    let mut words = new.arguments.iter().enumerate();
+    words.find(|(at, word)| {
+        word.starts_with("${") && is_operand(*at) && !old.arguments.contains(word)
+    })?;
+    let text = "is given an argument whose value is not known";
+    Some(Shortfall::new(text, Some(new.context.here())).at_most(Standing::Doubtful))
+}
+
 impl Comparer<'_> {
     pub(super) fn settings(&self, old: &Check, new: &Check) -> Vec<Shortfall> {
         let Some(tool) = old.tool.filter(|_| old.invocation() != new.invocation()) else {
@@ -194,6 +205,7 @@ impl Comparer<'_> {
             shortfalls.chain(self.moved_away(tool, old, new, &before)).collect();
         if worst(&shortfalls) < Some(Standing::Probable) {
             shortfalls.extend(self.unbuilt(old, new));
+            shortfalls.extend(unknown_operand(old, new));
         }
         shortfalls
     }

@@ -1,12 +1,15 @@
 //! Which checks of the base have anything to lose.
 
+use std::sync::Arc;
+
 use super::{Comparer, settings};
-use crate::ci::check::{Check, Stage};
+use crate::ci::check::{Check, Purpose, Stage};
 use crate::ci::github;
 use crate::ci::vocabulary::WORDS;
 use crate::config::format::Format;
 use crate::config::table::Kind;
 use crate::config::text::{file_name, is_among, join, parent, relative, speaks_of};
+use unweaken_lang::Dialect;
 use unweaken_lang::role::Role;
 
 impl Comparer<'_> {
@@ -23,7 +26,12 @@ impl Comparer<'_> {
         // A bot's workflow, or one after the merge that is not named for checking, watches something else.
         let file = file_name(check.job().at.path());
         let is_late = matches!(check.job().stage, Stage::Push | Stage::Schedule);
+        let is_named_check = check.purpose == Purpose::Check
+            && !check.is_remote
+            && !is_late
+            && check.title.as_ref().is_none_or(|title| WORDS.names_a_check(title));
         let is_chore = check.tool.is_none()
+            && !is_named_check
             && (is_late && !WORDS.may_name_a_check(file) || speaks_of(file, &WORDS.releases))
             && !speaks_of(file, &WORDS.pipelines)
             && !WORDS.may_name_a_check(file);
@@ -38,6 +46,7 @@ impl Comparer<'_> {
         let is_unhooked =
             check.job().is_of_an_agent() && self.project.is_changed(check.job().at.path());
         !is_convenience
+            && !self.has_no_tests_to_run(check)
             && !is_unhooked
             && !is_set_up
             && !is_only_a_report
@@ -45,6 +54,21 @@ impl Comparer<'_> {
             && !self.is_generators_own(check)
             && !self.is_subject_gone(check)
             && (folder.is_empty() || !self.project.base.side.exists(folder) || is_left())
+    }
+
+    /// A package that has no tests often has a script to run them all the same.
+    fn has_no_tests_to_run(&self, check: &Check) -> bool {
+        let (folder, base) = (&check.context.folder, self.project.base.side);
+        let may_be_a_test = |path: &String| {
+            let has_own = |text: Arc<str>| text.contains("import.meta.vitest");
+            self.project.role_of(path).is_test_code() && !path.contains(".config.")
+                || Dialect::of(path).is_some() && base.searched_text(path).is_some_and(has_own)
+        };
+        check.tool.is_some_and(|tool| !tool.imported_as.is_empty())
+            && check.context.here().path() == join(folder, "package.json")
+            && !folder.is_empty()
+            && !check.arguments.iter().any(|word| word.contains(".."))
+            && !base.files_under(folder).iter().any(may_be_a_test)
     }
 
     /// A generator rewrites its own steps with each release. The tools that it is told to run count.

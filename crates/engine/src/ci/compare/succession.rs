@@ -12,11 +12,16 @@ impl Comparer<'_> {
     /// successor takes its place.
     pub(super) fn ceiling(&self, old: &Check, edited: Option<&Check>) -> Option<Standing> {
         let stage = old.job().stage;
+        // Nobody lets a step fail whose work another does too.
+        if stage == Stage::PullRequest && edited.is_some_and(|it| it.is_disarmed_copy_of(old)) {
+            return Some(Standing::Established);
+        }
         let near = self.near(old);
         let live = near.into_iter().filter(|new| new.can_fail());
         let mut ceiling = Standing::Established;
         for new in live.filter(|new| {
             new.name != old.name
+                && (!new.is_whole_step || old.is_whole_step)
                 && (new.purpose > Purpose::Chore || old.purpose == Purpose::Unknown)
         }) {
             let is_as_early = new.job().stage >= stage

@@ -149,6 +149,13 @@ impl Facts<'_> {
         expression::evaluate(text, &|name| self.lookup(name, context))
     }
 
+    /// As [`Self::evaluate`], with the outputs that have only one value in the workflow.
+    fn evaluate_in(&self, workflow: &Document, text: &str, context: &Context) -> Value {
+        let lookup =
+            |name: &str| self.lookup(name, context).or_else(|| outputs::constant(workflow, name));
+        expression::evaluate(text, &lookup)
+    }
+
     fn interpolate(&self, text: &str, context: &Context) -> String {
         expression::interpolate(text, &|name| self.lookup(name, context))
     }
@@ -162,9 +169,7 @@ impl Facts<'_> {
 
     fn apply_condition(&self, document: &Document, owner: &Node, context: &mut Context) {
         let Some(node) = owner.get("if").filter(|node| node.as_text() != Some("")) else { return };
-        let lookup =
-            |name: &str| self.lookup(name, context).or_else(|| outputs::constant(document, name));
-        let value = expression::evaluate(node.as_text().unwrap_or_default(), &lookup);
+        let value = self.evaluate_in(document, node.as_text().unwrap_or_default(), context);
         let at = document.locate(node);
         if value.truth() == Some(false) {
             context.skip(
@@ -287,8 +292,11 @@ impl Walker<'_> {
             for needed in awaited.filter(|_| !runs_regardless(job)) {
                 facts.apply_condition(document, needed, &mut context);
             }
-            let evaluate = |text: &str| facts.evaluate(text, &context);
-            let matrix = job.at("strategy/matrix").map(|it| matrix::worked_out(it, &evaluate));
+            let evaluate = |text: &str| facts.evaluate_in(document, text, &context);
+            let strategy = job.get("strategy").map(|it| matrix::listed(it, &evaluate));
+            let matrix =
+                strategy.as_ref().and_then(|it| it.get("matrix").or(it.as_text().map(|_| it)));
+            let matrix = matrix.map(|it| matrix::worked_out(it, &evaluate));
             let cells = match &matrix {
                 Some(matrix) if matrix::is_dynamic(matrix) => vec![None],
                 Some(matrix) => matrix::cells(matrix).into_iter().map(Some).collect(),
@@ -320,7 +328,9 @@ impl Walker<'_> {
         let traits = steps::traits(job).into_iter().map(|text| facts.interpolate(&text, &context));
         let traits = traits.collect();
         context = context.in_job(id, document.locate(job), &runner.unwrap_or_default());
-        context.job = Arc::new(Job { traits, cell, ..(*context.job).clone() });
+        let own = job.get("strategy").map(|_| document.locate(job));
+        let spread_by = own.or(context.job.spread_by.clone());
+        context.job = Arc::new(Job { traits, cell, spread_by, ..(*context.job).clone() });
         if let Some(platform) = context.job.platform {
             context.set("RUNNER_OS", platform);
         }
@@ -340,6 +350,12 @@ impl Walker<'_> {
             }
             // A job that computes values for later ones is no check for being called one.
             () if job.get("outputs").is_some() && WORDS.may_name_a_check(name) => follow(self),
+            // One that is named only for a thing, such as `deps`, and hands nothing on, checks it.
+            () if job.get("outputs").is_none()
+                && is_among(&name.to_lowercase(), &WORDS.products) =>
+            {
+                follow(self)
+            }
             () => self.named(name, follow),
         }
     }

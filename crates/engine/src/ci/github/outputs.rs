@@ -34,8 +34,17 @@ fn of_step<'a>(jobs: impl Iterator<Item = &'a Node>, id: &str, name: &str) -> Op
         [step] if step.get("if").is_none() => step,
         _ => return None,
     };
-    let echo =
-        regex!(r#"^echo ["']?([A-Za-z0-9_-]+)=([A-Za-z0-9]*)["']? *>> *[^ ]*GITHUB_OUTPUT[^ ]*$"#);
-    let [own, value] = echo.captures(step.text_at("run")?.trim())?.extract().1;
-    Some(if own == name { value } else { "" }.to_owned())
+    let echo = regex!(
+        r#"^echo ("[A-Za-z0-9_-]+=(?:[^"$`\\]|\\")*"|'[A-Za-z0-9_-]+=[^'$]*'|[A-Za-z0-9_-]+=[A-Za-z0-9]*) *>> *[^ ]*GITHUB_OUTPUT[^ ]*$"#
+    );
+    let lines = step.text_at("run")?.lines().map(str::trim).filter(|line| !line.is_empty());
+    let mut value = String::new();
+    for line in lines {
+        let [written] = echo.captures(line)?.extract().1;
+        let bare = written.strip_prefix(['"', '\'']).map_or(written, |it| &it[..it.len() - 1]);
+        if let Some((_, own)) = bare.split_once('=').filter(|(own, _)| *own == name) {
+            value = own.replace("\\\"", "\"");
+        }
+    }
+    Some(value)
 }

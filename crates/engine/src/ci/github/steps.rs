@@ -112,7 +112,7 @@ impl Walker<'_> {
                 context.usage = Usage::Output;
             }
             let Some(script) = step.text_at("run") else {
-                self.named_step(name, |walker| walker.action(step, facts, &context));
+                self.named_step(name, &context, |walker| walker.action(step, facts, &context));
                 self.take_over(step, &context, &mut outer, &mut exported);
                 continue;
             };
@@ -139,7 +139,7 @@ impl Walker<'_> {
                 |walker: &mut Self| walker.in_shell(template, &at, &script, options, &context);
             match computes && !WORDS.names_a_check(name) {
                 true => self.as_chore(follow),
-                false => self.named_step(name, follow),
+                false => self.named_step(name, &context, follow),
             }
             self.take_over(step, &context, &mut outer, &mut exported);
         }

@@ -42,9 +42,11 @@ impl Walker<'_> {
     pub fn lines(&mut self, source: &str, context: &Context) {
         let mut here = context.clone();
         for (line, pardon) in with_pardons(&joined(source)) {
-            if !self.changes_folder(line, &mut here, context) && !line.trim_start().starts_with('$')
-            {
-                self.line(line, pardon, &here);
+            let line = line.trim_start().trim_start_matches("& ");
+            if !self.changes_folder(line, &mut here, context) && !line.starts_with('$') {
+                let is_local = line.starts_with(".\\");
+                let line = if is_local { line.replace('\\', "/") } else { line.to_owned() };
+                self.line(&line, pardon, &here);
             }
         }
     }
@@ -84,6 +86,7 @@ impl Walker<'_> {
 
     fn line(&mut self, line: &str, pardon: Option<&str>, context: &Context) {
         if parse(line).is_err() {
+            self.work += 1;
             return;
         }
         let mut context = context.clone();

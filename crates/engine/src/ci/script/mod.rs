@@ -27,7 +27,8 @@ use unweaken_shell as shell;
 use unweaken_shell::tree::{Command, Connector, Pipeline, Script, Span, Statement};
 use unweaken_shell::wrapper;
 
-/// Follows the name of a check.
+// These follow the name of a check.
+pub const WITHOUT_ERREXIT: &str = "runs without `set -e`, and a later command decides the status";
 const ACCEPTS: &str = "passes on an exit status other than 0";
 /// In bytes of text.
 const KEPT_SCRIPTS: usize = 4 << 20;
@@ -309,9 +310,8 @@ impl Shell<'_, '_> {
                 Some("runs in the background")
             }
             () if is_tail || is_compound || statement.background => None,
-            () if !self.options.errexit => {
-                Some("runs without `set -e`, and a later command decides the status")
-            }
+            () if statement.pipelines().nth(index).is_some_and(status::exits) => None,
+            () if !self.options.errexit => Some(WITHOUT_ERREXIT),
             () if !later.is_empty() => Some("stands before `&&`, where `set -e` does not act"),
             () => None,
         }

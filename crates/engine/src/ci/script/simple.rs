@@ -21,10 +21,16 @@ const MAX_STEP_BYTES: usize = 1 << 10;
 impl Shell<'_, '_> {
     fn assign(&self, name: &str, value: String, context: &mut Context) {
         let earlier = context.variables.get(name);
-        // Flags that a branch puts in an empty variable are taken to be given.
-        let adds_flags = earlier.is_some_and(String::is_empty) && value.starts_with('-');
-        let is_known = self.uncertainty == 0 || earlier == Some(&value) || adds_flags;
-        context.set(name, if is_known { value } else { format!("${{{name}}}") });
+        let value = match earlier {
+            _ if self.uncertainty == 0 || earlier == Some(&value) => value,
+            // Flags that any branch puts in a variable are taken to be given.
+            Some(earlier) if !value.contains(earlier) && value.starts_with('-') => {
+                format!("{earlier} {value}")
+            }
+            _ if value.trim_start().starts_with('-') => value,
+            _ => format!("${{{name}}}"),
+        };
+        context.set(name, value);
     }
 
     /// Whether this is a pull request's step that fails on what `git status` shows.

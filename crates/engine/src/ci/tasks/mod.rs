@@ -79,20 +79,23 @@ impl Walker<'_> {
 
     pub(super) fn tasks_among(&mut self, path: &str, wanted: &str) {
         let Some(at) = self.tree.locate(path) else { return };
+        let tree = self.tree;
+        let keys = |format, table: &str| {
+            let file = tree.try_document(path, format);
+            let tasks = file.iter().flat_map(|file| file.root.entries_at(table));
+            tasks.map(|(name, _)| name.clone()).collect()
+        };
         let (runner, names): (&[&str], _) = match file_name(path) {
             "package.json" => (&["npm", "run"], self.script_names(parent(path))),
             composer::MANIFEST => (&["composer", "run"], self.scripts_of(path)),
             "Makefile" | "makefile" | "GNUmakefile" => {
-                (&["make"], self.read_recipes(path, false).names())
+                (&["make"], self.read_recipes(parent(path), &[path.to_owned()], false).names())
             }
             "justfile" | "Justfile" | ".justfile" => {
-                (&["just"], self.read_recipes(path, true).names())
+                (&["just"], self.read_recipes(parent(path), &[path.to_owned()], true).names())
             }
-            "pyproject.toml" => {
-                let file = self.tree.try_document(path, Format::Toml);
-                let tasks = file.iter().flat_map(|file| file.root.entries_at("tool/poe/tasks"));
-                (&["poe"], tasks.map(|(name, _)| name.clone()).collect())
-            }
+            "pyproject.toml" => (&["poe"], keys(Format::Toml, "tool/poe/tasks")),
+            "Taskfile.yml" | "Taskfile.yaml" => (&["task"], keys(Format::Yaml, "tasks")),
             "tox.ini" | "tox.toml" => (&["tox", "-e"], vec!["test".to_owned()]),
             _ => return,
         };

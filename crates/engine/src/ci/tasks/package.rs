@@ -121,7 +121,8 @@ impl Walker<'_> {
             let words = [program.to_owned(), name.to_owned(), context.folder.clone()];
             self.named(name, |walker| walker.opaque(Check::opaque(name, &words, &context)));
         }
-        if !is_script && program != "npm" && !is_monorepo_tool {
+        let runs_programs = program != "npm" || arguments[..position].iter().any(|it| it == "exec");
+        if !is_script && runs_programs && !is_monorepo_tool {
             for folder in folders {
                 self.command(&arguments[position..], &Context { folder, ..context.clone() });
             }
@@ -183,6 +184,12 @@ impl Walker<'_> {
             context.set("PATH", format!("node_modules/.bin:{path}"));
             if let Some((options, _)) = self.npm_setting("node-options", &context) {
                 context.set("NODE_OPTIONS", options);
+            }
+            if let Some((value, at)) = self.npm_setting("ignore-scripts", &context)
+                && value == "true"
+                && !prefix.is_empty()
+            {
+                context.skip("is not run, because of `ignore-scripts`", &at);
             }
             let (shell, at) = self
                 .npm_setting("script-shell", &context)

@@ -6,6 +6,7 @@ mod lists;
 mod novelty;
 mod values;
 
+use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -16,7 +17,7 @@ use super::patterns::{Pattern, admits};
 use super::project::{Project, Survivor};
 use super::reading::Reading;
 use super::table::{Items, Kind, Setting};
-use super::text::{file_name, is_among, parent, relative, words};
+use super::text::{file_name, is_among, join, parent, relative, words};
 use unweaken_base::finding::Standing;
 use unweaken_lang::role::Roles;
 
@@ -115,9 +116,15 @@ impl Comparison<'_> {
     }
 
     fn files_at_stake(&self, setting: &Setting) -> impl Iterator<Item = &Survivor> {
-        self.project.survivors().iter().filter(|file| {
+        // Nobody sets a rule for one file, by its name, unless the tool reads that file.
+        let scoped = self.after.iter().filter(|it| it.setting.id == setting.id);
+        let named: HashSet<_> = scoped
+            .flat_map(|it| it.scope.patterns.iter().map(|pattern| join(&it.folder, pattern)))
+            .collect();
+        self.project.survivors().iter().filter(move |file| {
             relative(&file.before, self.folder).is_some()
-                && self.project.is_judged(file, setting.kind.unwrap_or_default(), &setting.reads)
+                && (self.project.is_judged(file, setting.kind.unwrap_or_default(), &setting.reads)
+                    || setting.kind == Some(Kind::Lint) && named.contains(&file.after))
         })
     }
 
@@ -139,7 +146,7 @@ impl Comparison<'_> {
 fn only_in<'a>(these: &'a [Reading], those: &'a [Reading]) -> impl Iterator<Item = &'a Reading> {
     let key =
         |reading: &'a Reading| (&reading.setting.id, &reading.name, &reading.scope, &reading.value);
-    let known: std::collections::HashSet<_> = those.iter().map(key).collect();
+    let known: HashSet<_> = those.iter().map(key).collect();
     these.iter().filter(move |reading| !known.contains(&key(reading)))
 }
 

@@ -66,6 +66,7 @@ impl Format {
             _ if name == "pom.xml" => Self::Maven,
             _ if name == "brakeman.ignore" => Self::Json,
             _ if name == "CMakeLists.txt" => Self::Cmake,
+            _ if name == ".dialyzer_ignore.exs" => Self::Lines,
             "cmake" => Self::Cmake,
             "neon" => Self::Neon,
             "toml" => Self::Toml,

@@ -194,7 +194,7 @@ impl Run<'_> {
             return Node::empty();
         }
         let claims = claims(&condition, self.vocabulary);
-        let restated = self.vocabulary.values.get(key.as_ref()).filter(|it| !it.uses(2));
+        let restated = self.vocabulary.values.get(key.as_str()).filter(|it| !it.uses(2));
         let returned = match (claims.first(), restated) {
             (Some(first), _) if first.relation == Relation::Raises && !first.negated => {
                 error_of(first.subject.clone())

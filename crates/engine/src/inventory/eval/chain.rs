@@ -270,7 +270,7 @@ impl Run<'_> {
         let key = plain(name);
         let is_property =
             self.language.calls_without_parentheses() || self.vocabulary.has(Word::Property, &key);
-        match self.vocabulary.values.get(key.as_ref()).filter(|it| is_property && !it.uses(2)) {
+        match self.vocabulary.values.get(key.as_str()).filter(|it| is_property && !it.uses(2)) {
             Some(template) if !receiver.is(Kind::Map) => {
                 fold::simplify(template.apply(&[receiver]))
             }

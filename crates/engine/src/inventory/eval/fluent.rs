@@ -125,7 +125,7 @@ impl Run<'_> {
     /// `mode` says how often the stand-in must have had the call, as `times(2)` does. Without one, that is once.
     fn apply_interaction(&mut self, matcher: &mut Matcher, mode: &Node, calls: &[Step]) {
         let key = plain(mode.last_name());
-        let bound = self.vocabulary.frequencies.get(key.as_ref());
+        let bound = self.vocabulary.frequencies.get(key.as_str());
         let count = bound.map(|it| {
             it.apply(&[
                 Node::call("count", vec![matcher.subject.clone()]),

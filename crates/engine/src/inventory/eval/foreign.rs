@@ -22,7 +22,7 @@ impl Run<'_> {
         if let Some(first) = arguments.first() {
             self.note_budget(step.name, first, step.node);
         }
-        if let Some(template) = self.vocabulary.values.get(plain(step.name).as_ref()) {
+        if let Some(template) = self.vocabulary.values.get(plain(step.name).as_str()) {
             let operand = Some(&receiver).filter(|it| !is_qualifier(it, self.vocabulary));
             let operands: Vec<Node> = operand.into_iter().chain(&arguments).cloned().collect();
             if operands.len() == 1 + usize::from(template.uses(2))
@@ -49,7 +49,7 @@ impl Run<'_> {
         };
         let term =
             bounded(Node::at(Kind::Call, "", [vec![callee], arguments].concat(), step.node.span()));
-        if !self.vocabulary.placeholders.contains_key(plain(step.name).as_ref()) {
+        if !self.vocabulary.placeholders.contains_key(plain(step.name).as_str()) {
             self.act(term.clone(), step.node);
         }
         if fold::is_error_view(term.receiver(), step.name) { term.receiver().clone() } else { term }

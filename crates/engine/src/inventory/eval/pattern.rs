@@ -22,7 +22,7 @@ impl Run<'_> {
     fn pattern_condition(&mut self, subject: &Node, pattern: &Node) -> Node {
         let binds = self.language.binds_in_patterns();
         let is_a = |name| Node::binary("instanceof", subject.clone(), Node::name(name));
-        let known = self.vocabulary.patterns.get(plain(pattern.last_name()).as_ref());
+        let known = self.vocabulary.patterns.get(plain(pattern.last_name()).as_str());
         let (head, parts): (Node, Vec<(Node, &Node)>) = match pattern.kind() {
             Kind::Name if binds && !self.language.is_constant_name(pattern.text()) => {
                 self.names.bind(pattern.text(), subject.clone());

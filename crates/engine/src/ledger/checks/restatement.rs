@@ -66,7 +66,7 @@ fn is_read_from(part: &Node, whole: &Node, words: &Vocabulary) -> bool {
 
 /// Whether a literal that is compared field by field has no wildcard in it.
 pub fn pins_every_part(whole: &Check, head: &Test) -> bool {
-    let is_wildcard = |name: &str| head.vocabulary.placeholders.contains_key(plain(name).as_ref());
+    let is_wildcard = |name: &str| head.vocabulary.placeholders.contains_key(plain(name).as_str());
     let mut parts = head.written_as(&whole.written);
     !whole.written.names().any(is_wildcard) && parts.all(|it| is_exact(&it.claim))
 }

@@ -97,7 +97,7 @@ impl Evidence<'_> {
                 let is_still_made = head.times_made(call) > 0
                     || head.calls_to(call.last_name()).any(|it| inputs(&it.term) == inputs(call));
                 let own =
-                    [old.expected.text(), tail(&old.subject)].map(|it| plain(it).into_owned());
+                    [old.expected.text(), tail(&old.subject)].map(|it| plain(it).into_string());
                 let drops_it = |it: &Definition| {
                     it.edit.steps.iter().any(|(token, gain)| {
                         *gain < 0
@@ -227,7 +227,7 @@ impl Evidence<'_> {
                 .filter(|_| obligation.lost == Lost::Input);
             let spelled: Vec<String> = inputs
                 .flat_map(|it| identifiers(it.text()))
-                .map(|it| plain(it).into_owned())
+                .map(|it| plain(it).into_string())
                 .collect();
             let mut fields = self.production.definitions.iter().filter(is_retyped).filter(is_field);
             fields.find(|it| {

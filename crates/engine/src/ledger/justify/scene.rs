@@ -8,7 +8,6 @@ use foldhash::HashSet;
 use crate::inventory::model::Test;
 use crate::inventory::vocabulary::plain;
 use crate::ledger::checks::scenario::vocabulary_of;
-use crate::ledger::term::scalars;
 use crate::production::{Reach, identifiers, words};
 use unweaken_lang::{Kind, Node};
 
@@ -63,9 +62,9 @@ impl<'s> Scene<'s> {
     /// The words of the texts that the test hands to its subject.
     pub fn supplied(&self) -> &HashSet<String> {
         self.supplied.get_or_init(|| {
-            let steps =
-                self.tests.iter().flat_map(|test| &test.actions).flat_map(|it| scalars(&it.term));
-            steps.filter(|it| it.is(Kind::Str)).flat_map(|it| words(it.text())).collect()
+            let steps = self.tests.iter().flat_map(|test| &test.actions).map(|it| &it.term);
+            let texts = Node::walk_all(steps).filter(|it| it.is(Kind::Str));
+            texts.flat_map(|it| words(it.text())).collect()
         })
     }
 
@@ -82,7 +81,7 @@ pub fn options_in<'t>(terms: impl Iterator<Item = &'t Node>) -> HashSet<String> 
     let mut pending: Vec<&Node> = terms.collect();
     while let Some(node) = pending.pop() {
         if matches!(node.kind(), Kind::Member | Kind::Pair | Kind::Str) && !node.text().is_empty() {
-            found.insert(plain(node.text()).into_owned());
+            found.insert(plain(node.text()).into_string());
         }
         match node.as_call() {
             Some(call) => pending.extend(call.arguments.iter().chain([node.receiver()])),

@@ -38,10 +38,10 @@ impl<'p> Remains<'p> {
             fields
                 .entry(&definition.path)
                 .or_default()
-                .extend(names.map(|it| plain(it.text()).into_owned()));
+                .extend(names.map(|it| plain(it.text()).into_string()));
         }
         Self {
-            gained: gained().map(|it| plain(&it.text).into_owned()).collect(),
+            gained: gained().map(|it| plain(&it.text).into_string()).collect(),
             gained_texts: texts.collect(),
             fields,
         }
@@ -92,7 +92,7 @@ impl<'m> Mentions<'m> {
         let is_text = matches!(term.kind(), Kind::Str | Kind::Regex);
         let is_name = matches!(term.kind(), Kind::Name | Kind::Member | Kind::Pair | Kind::Map);
         if (is_text || is_name) && !term.text().is_empty() && !self.kept.contains(term.text()) {
-            self.names.insert(plain(term.text()).into_owned());
+            self.names.insert(plain(term.text()).into_string());
             self.texts.extend(
                 Some(term.text().trim()).filter(|_| is_text && self.texts.len() < MAX_TEXTS),
             );

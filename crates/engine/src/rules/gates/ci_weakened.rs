@@ -3,12 +3,12 @@ use super::{
 };
 use crate::ci::check::{Check, Stage};
 use crate::ci::compare::{Weakening, weakenings};
-use crate::ci::{Pipeline, holds_commands};
+use crate::ci::{Pipeline, holds_commands, read_script};
 use crate::config::document::Location;
 use crate::config::moves::Moves;
 use crate::config::project::{Project, Tree};
 use crate::config::table::Kind;
-use crate::config::text::file_name;
+use crate::config::text::{extension, file_name};
 use unweaken_base::finding::{Finding, Place};
 use unweaken_base::rule::Rule;
 
@@ -44,7 +44,29 @@ pub(super) fn find(
         found.filter_map(|one| Some((cause(project, one), on_check(project, one)?))),
     );
     findings.extend(gatherers::find(project, base, head));
+    findings.extend(in_unfollowed_scripts(project, base, moves));
     findings
+}
+
+/// A script that a command is handed may be run in a way that is not followed. Its tools are
+/// compared with themselves alone, so that it can stand in for no other check.
+fn in_unfollowed_scripts(
+    project: &Project<'_>,
+    base: &Pipeline,
+    moves: &mut Moves,
+) -> Vec<Finding> {
+    let scripts = project.changed_paths().into_iter().filter(|path| {
+        extension(path) == "sh"
+            && base.words.contains(file_name(path))
+            && !base.files.contains(*path)
+    });
+    let findings = scripts.flat_map(|path| {
+        let [old, new] = [&project.base, &project.head].map(|tree| read_script(tree, path));
+        let mut edited = weakenings(project, &old, &new, moves);
+        edited.retain(|one| one.before.tool.is_some() && one.after.is_some());
+        Vec::from_iter(edited.iter().filter_map(|one| on_check(project, one)))
+    });
+    findings.collect()
 }
 
 /// What the weakenings of several checks, jobs or cells share if one edit made them all.

@@ -51,6 +51,13 @@ impl Workflow<'_> {
         self.kinds.get(&(self.old.source.path.as_str(), id)).into_iter().flatten().copied()
     }
 
+    /// The checks of a workflow that a job calls are listed under that workflow.
+    fn checks(&self, id: &str) -> bool {
+        let job = self.new.root.get("jobs").and_then(|jobs| jobs.get(id));
+        self.kinds(id).next().is_some()
+            || job.is_some_and(|it| it.get("uses").is_some()) && WORDS.may_name_a_check(id)
+    }
+
     /// A check that the job waited for, and that has moved to a job for which it does not wait.
     fn moved_out(&self, id: &str) -> Option<&Check> {
         let [base, head] = self.sides.map(|side| {
@@ -81,7 +88,8 @@ impl Workflow<'_> {
         let [old_text, new_text] = [was, is].map(Node::canonical);
         let reads_results = runs_regardless(was)
             && ["needs.", "(needs)"].iter().any(|word| old_text.contains(word));
-        if speaks_of(id, REPORTS) {
+        // A job that fails by the results is a verdict, whatever it is called.
+        if speaks_of(id, REPORTS) && !(reads_results && old_text.contains("exit 1")) {
             return None;
         }
         let is_named = reads_results || speaks_of(id, GATHERS) || speaks_of(id, SHIPS);
@@ -89,7 +97,7 @@ impl Workflow<'_> {
             && self.kinds(id).all(|kind| is_named && matches!(kind, Kind::Custom | Kind::Build));
         let awaited = needs(&self.new.root, id);
         let mut checking = needs(&self.old.root, id);
-        checking.retain(|needed| self.kinds(needed).next().is_some());
+        checking.retain(|needed| self.checks(needed));
         // Jobs that check may run side by side, so long as whatever gathered their results still does.
         let jobs = self.new.root.entries_at("jobs").iter().filter(|(other, _)| other != id);
         let is_dropped = checking.iter().any(|it| !awaited.contains(it));
@@ -101,8 +109,10 @@ impl Workflow<'_> {
             .collect();
         checking.retain(|needed| is_gatherer && speaks_of(id, SHIPS) || !gathered.contains(needed));
         let is_verdict = is_gatherer && reads_results && !speaks_of(id, SHIPS);
-        let is_unread =
-            |needed: &&&str| fails_for(&old_text, needed) && !fails_for(&new_text, needed);
+        let is_unread = |needed: &&&str| {
+            fails_for(&old_text, needed)
+                && (!fails_for(&new_text, needed) || is_excused(is) && !is_excused(was))
+        };
         let (key, message) = if let Some(needed) = checking.iter().find(|it| !awaited.contains(it))
         {
             (
@@ -137,6 +147,13 @@ impl Workflow<'_> {
             site(id, Some(&before), Some(&after)),
         ))
     }
+}
+
+/// Whether a step that reads the results is allowed to fail.
+fn is_excused(job: &Node) -> bool {
+    job.items_at("steps").iter().any(|step| {
+        step.text_at("continue-on-error") == Some("true") && step.canonical().contains("needs")
+    })
 }
 
 /// Whether a job's text looks at the result of `needed`, and can tell a failure from a success.
