@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::check::{Cause, Check, Context, Purpose, Stage, Usage};
 use super::program;
 use super::repeats::Callee;
-use super::script::Options;
+use super::script::{Options, ROOT};
 use super::switches::{is_rehearsal, makes_demands};
 use super::tasks::is_runner;
 use super::vocabulary::WORDS;
@@ -162,7 +162,7 @@ impl Walker<'_> {
             });
         let is_running = |file: &Location| context.trail.iter().any(|at| at.path() == file.path());
         let Some(file) = files.find(|file| !is_running(file)) else { return false };
-        let direct = [&[format!("${{root}}/{}", file.path())], &words[1..]].concat();
+        let direct = [&[format!("{ROOT}/{}", file.path())], &words[1..]].concat();
         if !program::can_fail(file.text()) && !file.text().contains("\"$@\"") {
             context.lapse(
                 format!("has its program replaced by {}, which `PATH` finds first", file.path()),
@@ -301,6 +301,7 @@ impl Walker<'_> {
     /// A file of the repository that a command names, perhaps through a variable for its folder.
     pub fn find_file(&self, path: &str, context: &Context) -> Option<Location> {
         let (folders, path) = match path.rsplit_once('}') {
+            Some((_, rest)) if path.starts_with(ROOT) => (vec![""], rest),
             Some((_, rest)) => (vec![parent(context.here().path()), ""], rest),
             None => (vec![context.folder.as_str()], path),
         };
@@ -480,8 +481,13 @@ fn candidates(words: &[String]) -> impl Iterator<Item = (usize, &'static Tool, V
             if tool.goals_anywhere {
                 rest.iter().position(is_it)?;
             } else {
-                let first =
-                    rest.iter().position(|word| is_it(word) || !word.starts_with(['-', '+']))?;
+                // `cargo hack --partition 1/4 clippy`
+                let is_value = |at: usize| {
+                    at > 0 && rest[at - 1].starts_with("--") && rest[at].starts_with(char::is_numeric)
+                };
+                let first = (0..rest.len()).find(|&at| {
+                    is_it(&rest[at]) || !rest[at].starts_with(['-', '+']) && !is_value(at)
+                })?;
                 is_it(&rest.remove(first)).then_some(())?;
             }
         }

@@ -179,6 +179,9 @@ pub fn dropped_demands(old: &Check, new: &Check) -> Vec<String> {
 
 /// A flag that sets a run of tests apart from `other`, and whose effect no table knows: `-Dnative`.
 pub fn unmatched<'a>(run: &'a Check, other: &Check) -> Option<&'a str> {
+    if let Some(variant) = lost_variant(run, other) {
+        return Some(variant);
+    }
     let tool = run.tool.filter(|_| run.runs_tests())?;
     let mut own = flags(&run.arguments).map(|(flag, _)| flag);
     own.find(|flag| {
@@ -191,6 +194,13 @@ pub fn unmatched<'a>(run: &'a Check, other: &Check) -> Option<&'a str> {
             && !speaks_of(&plain(flag), "no")
             && flags(&other.arguments).all(|(theirs, _)| theirs != *flag)
     })
+}
+
+/// A flag by which `run` checks another build or package than `other` does.
+pub fn lost_variant<'a>(run: &'a Check, other: &Check) -> Option<&'a str> {
+    let tool = run.tool?;
+    let mut own = flags(&run.arguments).filter(|(flag, _)| tool.own_runs.admit(flag));
+    own.find(|own| flags(&other.arguments).all(|theirs| theirs != *own)).map(|(flag, _)| flag)
 }
 
 /// Whether going from one value to the other lets more through. None if the name does not tell.

@@ -130,6 +130,7 @@ pub struct Tool {
     pub wraps: bool,
     pub part_of: Words,
     pub manifest_flag: Words,
+    pub own_runs: Words,
     pub actions: Words,
     pub action_arguments: Words,
     pub environment: Words,

@@ -78,6 +78,10 @@ pub(super) fn narrowed<'a>(
         if !cells.values().all(is_kept) {
             peers.retain(does_its_work);
         }
+        // A build that has left its job is judged with what replaces it.
+        if old.kind() == Kind::Build {
+            peers.iter().find(|peer| peer.job().key() == old.job().key())?;
+        }
         if peers.is_empty() || peers.iter().any(|peer| peer.job().cell.contains_key(COMPUTED)) {
             return None;
         }

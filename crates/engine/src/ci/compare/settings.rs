@@ -252,6 +252,17 @@ impl Comparer<'_> {
         })
     }
 
+    /// Whether a linter's settings name the tool of `other`, or have just been added to.
+    pub(super) fn may_take_in(&self, linter: &Check, other: &Check) -> bool {
+        let Some(tool) = linter.tool else { return false };
+        let [before, after] = [&self.project.base, &self.project.head]
+            .map(|tree| read_configuration(tree, tool, linter));
+        after.iter().any(|new| {
+            [&new.name, &new.value].iter().any(|it| it.contains(&other.name))
+                || !before.iter().any(|old| old.says_the_same_as(new))
+        })
+    }
+
     /// Whether the check has a switch in its strict position that no run of the base had.
     pub(super) fn turns_on_more(&self, new: &Check) -> bool {
         let earlier = self.base.live(&new.name);

@@ -2,6 +2,7 @@
 
 use super::{Comparer, Shortfall, settings, worst};
 use crate::ci::check::{Check, Purpose, Stage};
+use crate::ci::switches::lost_variant;
 use crate::ci::vocabulary::WORDS;
 use crate::config::table::{Kind, Tool};
 use crate::config::text::{is_among, speaks_of};
@@ -115,7 +116,7 @@ impl Comparer<'_> {
                     // What is tested or linted has been compiled.
                     (Kind::Build, Kind::Build | Kind::Test | Kind::Lint | Kind::Types)
                         if !is_relaxed_build()
-                            && (new_tool.kind == Kind::Lint && !old_remains
+                            && (new_tool.kind == Kind::Lint && !old_remains && lost_variant(old, new).is_none()
                                 || !self.is_stricter_build(old, new)) =>
                     {
                         None
@@ -124,9 +125,8 @@ impl Comparer<'_> {
                         (old_remains || is_narrower()).then_some(Standing::Doubtful)
                     }
                     kinds if is_fresh && !old_remains && WORDS.successors.contains(&kinds) => None,
-                    (Kind::Format, Kind::Format | Kind::Lint) if !old_remains => {
-                        Some(Standing::Upkeep)
-                    }
+                    (Kind::Format, Kind::Format) if !old_remains => Some(Standing::Upkeep),
+                    (Kind::Format, Kind::Lint) if !old_remains && self.may_take_in(new, old) => Some(Standing::Upkeep),
                     _ => return None,
                 }
             }

@@ -6,6 +6,9 @@ mod lines;
 mod options;
 mod simple;
 mod stored_status;
+mod substitutions;
+
+pub use substitutions::ROOT;
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};

@@ -12,7 +12,7 @@ use crate::ci::words;
 use crate::ci::words::WORD_BREAK;
 use crate::config::document::Location;
 use crate::config::text::is_among;
-use unweaken_shell::tree::{Command, Kind, Part, RedirectKind, Simple, Statement, Word};
+use unweaken_shell::tree::{Command, Kind, RedirectKind, Simple};
 use unweaken_shell::wrapper;
 
 /// A longer script fails for many reasons.
@@ -38,36 +38,6 @@ impl Shell<'_, '_> {
         context.job.stage == Stage::PullRequest
             && self.text.source.len() <= MAX_STEP_BYTES
             && self.text.source.contains("$(git status")
-    }
-
-    /// The word with each `$(cat file)` replaced by a variable that holds the file, and each
-    /// `$(which program)` by a path.
-    fn with_files_read(&self, word: &Word, context: &mut Context) -> Word {
-        let mut word = word.clone();
-        for part in &mut word.parts {
-            let Part::Substitution(script) = part else { continue };
-            let commands: Vec<_> = script.statements.iter().flat_map(Statement::commands).collect();
-            let [command] = commands.as_slice() else { continue };
-            let Some([cat, path]) = status::simple(command).map(|it| it.words.as_slice()) else {
-                continue;
-            };
-            if cat.text == "which" {
-                *part = Part::Literal { text: format!("/bin/{}", path.text), quoted: false };
-                continue;
-            }
-            let file = self.walker.find_file(&path.text, context).filter(|_| cat.text == "cat");
-            if let Some(file) = file {
-                let name = format!("<{}", file.path());
-                context.set(&name, file.text().trim());
-                *part = Part::Variable {
-                    name,
-                    operator: String::new(),
-                    operand: None,
-                    quoted: word.quoted,
-                };
-            }
-        }
-        word
     }
 
     /// Whether a trap's handler, or a function that it calls, leaves with success on its own.
@@ -110,7 +80,7 @@ impl Shell<'_, '_> {
         }
         let mut written = Cow::Borrowed(simple.words.as_slice());
         if simple.words.iter().any(|word| !word.scripts().is_empty()) {
-            written = simple.words.iter().map(|it| self.with_files_read(it, &mut here)).collect();
+            written = simple.words.iter().map(|it| self.substituted(it, &mut here)).collect();
         }
         let mut arguments = words::expand(&written, &here.variables);
         for redirect in &command.redirects {
@@ -140,7 +110,7 @@ impl Shell<'_, '_> {
                 false => assignment
                     .values
                     .iter()
-                    .map(|word| words::value(word, &context.variables))
+                    .map(|word| words::value(&self.substituted(word, context), &context.variables))
                     .collect(),
             };
             let value =
@@ -191,7 +161,7 @@ impl Shell<'_, '_> {
                 );
             }
             "export" | "local" | "readonly" | "declare" => {
-                for word in simple.words.iter().map(|word| words::value(word, &here.variables)) {
+                for word in written.iter().map(|word| words::value(word, &here.variables)) {
                     if let Some((name, value)) = wrapper::assignment(&word) {
                         self.assign(name, value.to_owned(), context);
                     }

@@ -54,8 +54,14 @@ impl Workflow<'_> {
     /// The checks of a workflow that a job calls are listed under that workflow.
     fn checks(&self, id: &str) -> bool {
         let job = self.new.root.get("jobs").and_then(|jobs| jobs.get(id));
+        let called = job.and_then(|it| it.text_at("uses")?.strip_prefix("./"));
         self.kinds(id).next().is_some()
-            || job.is_some_and(|it| it.get("uses").is_some()) && WORDS.may_name_a_check(id)
+            || job.is_some_and(|it| it.get("uses").is_some())
+                && (WORDS.may_name_a_check(id) || called.is_some_and(|path| self.has_gates(path)))
+    }
+
+    fn has_gates(&self, workflow: &str) -> bool {
+        self.kinds.keys().any(|(path, _)| *path == workflow)
     }
 
     /// A check that the job waited for, and that has moved to a job for which it does not wait.
