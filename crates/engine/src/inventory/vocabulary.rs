@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use compact_str::CompactString;
 use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
+use smallvec::SmallVec;
 
 use super::template::Template;
 use unweaken_lang::Dialect;
@@ -378,8 +379,10 @@ fn fits(entry: &str, key: &str) -> bool {
 
 /// A name as the tables spell it, so that `assertEqual` and `assert_equal` are one entry.
 pub fn plain(name: &str) -> CompactString {
-    let kept = name.chars().filter(|it| !matches!(it, '_' | '!' | '?' | '-'));
-    kept.map(|it| it.to_ascii_lowercase()).collect()
+    let mut key = SmallVec::<[u8; 64]>::from_slice(name.as_bytes());
+    key.make_ascii_lowercase();
+    key.retain(|it| !matches!(it, b'_' | b'!' | b'?' | b'-'));
+    CompactString::from_utf8(key).unwrap_or_default()
 }
 
 #[cfg(test)]
