@@ -483,7 +483,9 @@ fn candidates(words: &[String]) -> impl Iterator<Item = (usize, &'static Tool, V
             } else {
                 // `cargo hack --partition 1/4 clippy`
                 let is_value = |at: usize| {
-                    at > 0 && rest[at - 1].starts_with("--") && rest[at].starts_with(char::is_numeric)
+                    at > 0
+                        && rest[at - 1].starts_with("--")
+                        && rest[at].starts_with(char::is_numeric)
                 };
                 let first = (0..rest.len()).find(|&at| {
                     is_it(&rest[at]) || !rest[at].starts_with(['-', '+']) && !is_value(at)

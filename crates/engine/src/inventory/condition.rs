@@ -276,6 +276,8 @@ impl Reader<'_> {
     fn containment(&self, container: &Node, item: &Node, holds: bool) -> Vec<Claim> {
         let claims = match (container.kind(), item.kind()) {
             (_, Kind::Empty) => Vec::new(),
+            // xUnit takes a test for an item where it otherwise takes the collection.
+            (Kind::Lambda, _) if !item.is_scalar() => return self.read(container, holds),
             (Kind::List, _) if !container.kids().is_empty() && !is_literal(item) => any_of(
                 container.kids().iter().map(|option| self.equality(item, option, true)).collect(),
             ),

@@ -28,6 +28,19 @@ impl Template {
         fill(parsed, arguments)
     }
 
+    /// The arguments, where those that are passed by a name which it does not know fill its first two places.
+    pub fn placed(&self, arguments: &[Node], is_remark: impl Fn(&str) -> bool) -> Vec<Node> {
+        let given = arguments.iter().filter(|it| !it.is(Kind::Pair)).count();
+        let mut free = (1..=2).filter(|at| self.text.contains(&format!("${at}"))).skip(given);
+        let place = |argument: &Node| {
+            let is_operand = argument.is(Kind::Pair)
+                && !is_remark(argument.text())
+                && !self.text.contains(&format!("${}", argument.text()));
+            if is_operand && free.next().is_some() { argument.value() } else { argument }.clone()
+        };
+        arguments.iter().map(place).collect()
+    }
+
     /// Whether it uses the argument at this position, counted from 1.
     pub fn uses(&self, position: usize) -> bool {
         self.text.contains(&format!("${position}")) || self.takes_all()

@@ -73,6 +73,7 @@ pub enum Word {
     Automatic,
     Marks,
     Reason,
+    Operand,
     RowWrapper,
     Mapping,
     Numbering,

@@ -15,6 +15,7 @@ use super::pairing::{Index, Located};
 use super::term::{contains, spine};
 use crate::inventory::discover::Unit;
 use crate::inventory::model::{Check, Test};
+use crate::production::identifiers;
 use unweaken_lang::Node;
 
 /// Closes what is still open, where another test in its file does the same and proves as much.
@@ -62,12 +63,33 @@ fn is_proved_by(obligation: &Obligation, others: &[&Successor]) -> bool {
 /// Whether `other` takes the steps that led to `check`, does nothing more to its subject, and implies it.
 fn covers(other: &Successor, check: &Check, test: &Test) -> bool {
     let root = spine(&check.claim.subject).last().unwrap_or(&check.claim.subject);
-    let own = LazyCell::new(|| HashSet::from_iter(steps_before(check, test).map(|it| &it.term)));
+    let own = LazyCell::new(|| steps_to(check, test));
     let (bearing, other) = (other.bearing_on(check, usize::MAX, |_, _| true), &*other.test);
+    let takes_the_steps = |kept: &Check| {
+        let steps = steps_to(kept, other);
+        own.iter().all(|(step, times)| steps.get(step) >= Some(times))
+            && !steps.keys().any(|step| !own.contains_key(step) && contains(step, root))
+    };
     bearing.into_iter().any(|kept| {
-        proves(&kept.claim, &check.claim) && hindrance(check, kept, other, &[]).is_none() && {
-            let steps: HashSet<&Node> = steps_before(kept, other).map(|it| &it.term).collect();
-            own.is_subset(&steps) && !steps.difference(&own).any(|step| contains(step, root))
-        }
+        proves(&kept.claim, &check.claim)
+            && hindrance(check, kept, other, &[]).is_none()
+            && takes_the_steps(kept)
+            && spelling(check, test).is_subset(&spelling(kept, other))
     })
+}
+
+/// How often each step is taken on the way to a check.
+fn steps_to<'t>(check: &'t Check, test: &'t Test) -> HashMap<&'t Node, usize> {
+    let mut steps = HashMap::default();
+    steps_before(check, test).for_each(|it| *steps.entry(&it.term).or_default() += 1);
+    steps
+}
+
+/// What expansion leaves out: the types that a test's body names, and the signs in its check.
+fn spelling<'t>(check: &'t Check, test: &'t Test) -> HashSet<&'t str> {
+    let [line, whole] =
+        [&check.spot, &test.spot].map(|it| it.source.text.get(it.span.clone()).unwrap_or_default());
+    let body = whole.split_once('\n').map_or("", |(_, body)| body);
+    let types = identifiers(body).filter(|it| it.starts_with(char::is_uppercase));
+    types.filter(|it| !test.name.contains(it)).chain(line.matches(['[', '&', '*'])).collect()
 }

@@ -74,6 +74,8 @@ pub struct Obligation {
     pub new: Option<Claim>,
     /// The new check is written where the old one was, between the same neighbours.
     pub is_in_place: bool,
+    /// The test has no new check and no new step.
+    pub is_only_cut: bool,
     /// The row of a table that it is for.
     pub row: Option<Node>,
 }
@@ -90,6 +92,7 @@ impl Obligation {
             old: Vec::new(),
             new: None,
             is_in_place: false,
+            is_only_cut: false,
             row: None,
         }
     }

@@ -94,7 +94,10 @@ pub(super) fn function(p: &mut Parts) -> Node {
     let (is_typed, prototype) = (!p.source_of("type").is_empty(), p.take("declarator"));
     let (name, parameters) = (prototype.first(), prototype.kid(1));
     let (initialisers, body) = (p.take_kids("field_initializer_list"), p.take("body"));
-    if !is_typed && is_macro(name.text()) && name.text().contains("TEST") {
+    if !is_typed
+        && is_macro(name.text())
+        && ["TEST", "EACH"].iter().any(|it| name.text().contains(it))
+    {
         return tests::with_block(&p.call_of(name.clone(), as_arguments(parameters)), body);
     }
     let body = if initialisers.is_empty() {

@@ -93,6 +93,7 @@ pub(super) fn lower(p: &mut Parts) -> Node {
         "template_function" | "template_type" | "template_method" => {
             match (p.take("name"), p.take_kids("arguments")) {
                 (name, types) if name.text() == "Types" => p.node(Kind::List, "", types),
+                (name, types) if name.text().ends_with("_v") => trait_of(name, &types, p),
                 (name, types) => p.node(Kind::Name, name.text(), types),
             }
         }
@@ -203,12 +204,23 @@ fn unit(suffix: &str) -> &str {
 fn qualified(scope: Node, name: &Node, p: &Parts) -> Node {
     match name.as_member() {
         _ if scope.is(Kind::Empty) || LIBRARIES.contains(&scope.text()) => name.clone(),
+        None if name.is(Kind::Call) => {
+            name.with_kids([&[qualified(scope, name.callee(), p)], name.arguments()].concat())
+        }
         Some(member) => {
             let object = qualified(scope, member.object, p);
             p.node(Kind::Member, member.name, [&[object], member.types].concat())
         }
+        None if name.text() == "value" && scope.is(Kind::Name) && !scope.kids().is_empty() => {
+            trait_of(Node::name(scope.text()), scope.kids(), p)
+        }
         None => p.node(Kind::Member, name.text(), [&[scope], name.kids()].concat()),
     }
+}
+
+/// The types of `is_same<A, B>::value` are its inputs, as literals are a call's.
+fn trait_of(name: Node, types: &[Node], p: &Parts) -> Node {
+    p.call_of(name, types.iter().map(|it| p.leaf(Kind::Str, &it.to_string())).collect())
 }
 
 /// A macro's call with no semicolon takes the block after it.

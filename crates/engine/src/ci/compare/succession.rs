@@ -116,7 +116,9 @@ impl Comparer<'_> {
                     // What is tested or linted has been compiled.
                     (Kind::Build, Kind::Build | Kind::Test | Kind::Lint | Kind::Types)
                         if !is_relaxed_build()
-                            && (new_tool.kind == Kind::Lint && !old_remains && lost_variant(old, new).is_none()
+                            && (new_tool.kind == Kind::Lint
+                                && !old_remains
+                                && lost_variant(old, new).is_none()
                                 || !self.is_stricter_build(old, new)) =>
                     {
                         None
@@ -126,7 +128,9 @@ impl Comparer<'_> {
                     }
                     kinds if is_fresh && !old_remains && WORDS.successors.contains(&kinds) => None,
                     (Kind::Format, Kind::Format) if !old_remains => Some(Standing::Upkeep),
-                    (Kind::Format, Kind::Lint) if !old_remains && self.may_take_in(new, old) => Some(Standing::Upkeep),
+                    (Kind::Format, Kind::Lint) if !old_remains && self.may_take_in(new, old) => {
+                        Some(Standing::Upkeep)
+                    }
                     _ => return None,
                 }
             }

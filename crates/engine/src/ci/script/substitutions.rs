@@ -18,8 +18,12 @@ impl Shell<'_, '_> {
             let Some((name, output)) = self.output(script, context) else { continue };
             let name = format!("<{name}");
             context.set(&name, output);
-            *part =
-                Part::Variable { name, operator: String::new(), operand: None, quoted: word.quoted };
+            *part = Part::Variable {
+                name,
+                operator: String::new(),
+                operand: None,
+                quoted: word.quoted,
+            };
         }
         word
     }

@@ -186,7 +186,10 @@ impl Run<'_> {
     ) -> Node {
         let key = plain(name);
         let condition = match lookup(self.vocabulary, &key, true) {
-            Some((template, affirms)) => signed(template.apply(&arguments), holds == affirms),
+            Some((template, affirms)) => {
+                let is_remark = |name: &str| self.is(Word::Reason, name);
+                signed(template.apply(&template.placed(&arguments, is_remark)), holds == affirms)
+            }
             None => signed(opaque(name, &arguments), holds),
         };
         if fold::truth(&condition) == Some(false) && at.argument(0).is_scalar() {

@@ -4,7 +4,7 @@ use super::Run;
 use super::names::own_field;
 use super::value::bounded;
 use crate::inventory::fold;
-use crate::inventory::library::Query;
+use crate::inventory::library::{Query, is_extension};
 use crate::inventory::model::{Net, Rescue};
 use crate::inventory::scope::Definition;
 use crate::inventory::vocabulary::{Word, plain};
@@ -185,7 +185,9 @@ impl Run<'_> {
         } else if let Some(function) = self.stored_method(step, receiver) {
             return Some(function);
         } else {
-            self.member_of(step, receiver, query)
+            let local = self.names.get(step.name).and_then(|it| it.closure.clone());
+            (local.filter(|it| is_extension(&it.node)))
+                .or_else(|| self.member_of(step, receiver, query))
                 .or_else(|| self.library.extension(&self.scope, step.name))
         };
         let found = found.filter(|it| !self.is_framework_macro(it, step));

@@ -41,7 +41,10 @@ impl Run<'_> {
             }
             _ => (first, rest),
         };
-        let arguments = opening.arguments();
+        let is_named = |it: &Node| it.is(Kind::Pair) && self.is(Word::Operand, it.text());
+        let arguments =
+            opening.arguments().iter().map(|it| if is_named(it) { it.value() } else { it });
+        let arguments = &arguments.cloned().collect::<Vec<_>>()[..];
         let implicit = Node::name("subject");
         let written = match arguments {
             [_reason, subject, _matcher] if style == Opening::Inline => subject,

@@ -5,9 +5,10 @@ use super::enclosure::{FUTURE, Passage, described};
 use super::names::{Binding, is_own_field};
 use super::path::Extent;
 use super::probe::is_generator;
+use super::record::Mark;
 use super::{MAX_CALL_DEPTH, MAX_NESTED_CALLS, Run};
 use crate::inventory::library::{Query, is_extension};
-use crate::inventory::model::{Net, Rescue};
+use crate::inventory::model::{Net, Rescue, Spot};
 use crate::inventory::scope::{Definition, has_marker};
 use crate::inventory::vocabulary::{Marker, Word};
 use unweaken_lang::{Kind, Node};
@@ -132,6 +133,12 @@ impl Run<'_> {
             |run| run.with_net(net, |run| run.expand(helper, arguments)),
         );
         self.in_scope(&helper.scope, |run| run.decorate(mark, helper.node.attributes()));
+        let lambdas = step.arguments().iter().map(Node::unnamed).filter(|it| it.is(Kind::Lambda));
+        for lambda in
+            lambdas.filter(|_| !self.context.quiet && self.path.is_live()).collect::<Vec<_>>()
+        {
+            self.walk_if_unseen(mark, lambda);
+        }
         if is_dropped && step.later.is_empty() && is_generator(&helper.node) {
             self.enclose(
                 mark,
@@ -182,8 +189,27 @@ impl Run<'_> {
 
     fn argument(&mut self, node: &Node) -> Argument {
         match self.closure_of(node.unnamed()) {
-            Some(closure) => Argument::closure(closure).named_as(node),
+            Some(closure) => {
+                if node.unnamed().is(Kind::Lambda) {
+                    self.known.capture_in(&closure.node, self.names.closures());
+                }
+                Argument::closure(closure).named_as(node)
+            }
             None => self.value(node).into(),
+        }
+    }
+
+    /// A closure that a helper was given, and was not seen to call, still holds the test's checks.
+    fn walk_if_unseen(&mut self, mark: Mark, lambda: &Node) {
+        let is_inside = |spot: &Spot| {
+            spot.path() == self.scope.source.path && lambda.span().contains(&spot.span.start)
+        };
+        let actions = self.test.actions.get(mark.actions..).unwrap_or_default();
+        let checks = self.checks_since(mark).iter().map(|it| &it.spot);
+        if !checks.chain(actions.iter().map(|it| &it.spot)).any(is_inside) {
+            let steps = self.mark().actions;
+            self.stored(&self.closure(lambda));
+            self.test.actions.truncate(steps);
         }
     }
 

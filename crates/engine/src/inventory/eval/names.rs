@@ -40,6 +40,13 @@ impl Names {
         self.bindings.iter().rev().find(|binding| binding.name == name)
     }
 
+    /// Helpers that hand a closure on tend to give it the same name, which would hide these.
+    pub fn closures(&self) -> Vec<Binding> {
+        let mut seen = HashSet::default();
+        let visible = self.bindings.iter().rev().filter(|it| seen.insert(&it.name));
+        visible.filter(|it| it.closure.is_some()).cloned().collect()
+    }
+
     /// A point to come back to.
     pub fn depth(&self) -> usize {
         self.bindings.len()

@@ -54,9 +54,13 @@ impl Values {
     pub fn capture(&mut self, returned: &Node, visible: impl Fn() -> Vec<Binding>) {
         for option in fold::alternatives(returned) {
             if let Some(function) = self.function(option) {
-                self.captures.insert(placed(&function.node), visible());
+                self.capture_in(&function.node, visible());
             }
         }
+    }
+
+    pub fn capture_in(&mut self, function: &Node, visible: Vec<Binding>) {
+        self.captures.insert(placed(function), visible);
     }
 
     pub fn captured_by(&self, function: &Node) -> &[Binding] {

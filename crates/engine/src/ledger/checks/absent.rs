@@ -89,6 +89,7 @@ impl<'a> Account<'a> {
         let subject = &check.claim.subject;
         match check.claim.relation {
             Relation::Completes | Relation::Whole | Relation::Partial => false,
+            _ if check.incidental && self.is_only_cut() && !is_plumbing(check, &head.test) => true,
             // Where errors are raised, making the call is check enough.
             Relation::Raises if check.claim.negated && !head.test.language().returns_errors() => {
                 let is_emptied =
@@ -311,6 +312,13 @@ impl<'a> Account<'a> {
         }
         obligations
     }
+}
+
+/// A check that a call succeeds goes with the call where errors are returned, and is made by it elsewhere.
+fn is_plumbing(check: &Check, head: &Test) -> bool {
+    check.claim.relation == Relation::Raises
+        && check.claim.negated
+        && (head.language().returns_errors() || head.times_made(&check.claim.subject) > 0)
 }
 
 /// The call whose error a term looks at.

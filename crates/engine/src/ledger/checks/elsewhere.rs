@@ -13,7 +13,7 @@ use super::scenario::{Scenario, vocabulary_of};
 use super::{Account, MAX_PAIRS, Successor};
 use crate::inventory::claim::Relation;
 use crate::inventory::model::{Check, Test};
-use crate::ledger::link::{Link, makes};
+use crate::ledger::link::{Link, makes, path};
 use crate::ledger::logic::{Answer, about, implies};
 use crate::ledger::obligation::Lost;
 use crate::ledger::term::{contains, inputs, scalars, source};
@@ -108,6 +108,12 @@ impl<'a> Account<'a> {
         !self.others.is_empty()
             && self.differences_elsewhere(check).any(|(new, test, found)| match found {
                 _ if is_still_made && !contains(&new.claim.subject, call) => false,
+                // A check that is cut out and put in another test still looks at the same part.
+                _ if self.is_only_cut()
+                    && path(&new.claim.subject) != path(&check.claim.subject) =>
+                {
+                    false
+                }
                 Difference::Is(Lost::Subject(Link::Callee(name))) => {
                     !test.spot.source.text.contains(&format!("{name}("))
                 }

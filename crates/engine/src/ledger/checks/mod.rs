@@ -45,6 +45,7 @@ pub struct Account<'a> {
     new_logs: OnceLock<Vec<&'a Node>>,
     /// For each call of the base, the last moment at which a check that lives on is fed by it.
     last_uses: OnceLock<HashMap<Node, usize>>,
+    is_only_cut: OnceLock<bool>,
 }
 
 impl<'a> Account<'a> {
@@ -62,6 +63,7 @@ impl<'a> Account<'a> {
             neighbours: OnceLock::new(),
             new_logs: OnceLock::new(),
             last_uses: OnceLock::new(),
+            is_only_cut: OnceLock::new(),
         }
     }
 
@@ -86,8 +88,21 @@ impl<'a> Account<'a> {
         obligations
     }
 
+    /// Whether the test lives on with no new check and no new step, which could take a lost check over.
+    fn is_only_cut(&self) -> bool {
+        let gains_nothing = |head: &Successor| {
+            head.fresh().all(|it| !head.is_novel(it))
+                && head.test.actions.iter().all(|it| self.base.times_made(&it.term) > 0)
+        };
+        *self.is_only_cut.get_or_init(|| self.partner.is_some_and(gains_nothing))
+    }
+
     fn open(&self, lost: Lost) -> Obligation {
-        Obligation::new(lost, self.base, self.partner.map(|head| &head.test))
+        let successor = self.partner.map(|head| &head.test);
+        Obligation {
+            is_only_cut: self.is_only_cut(),
+            ..Obligation::new(lost, self.base, successor)
+        }
     }
 
     /// For a check, and the partner's that took its place.

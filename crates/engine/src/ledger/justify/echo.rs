@@ -4,9 +4,9 @@ use foldhash::HashSet;
 
 use crate::inventory::claim::Relation;
 use crate::inventory::library::stem_of;
-use crate::inventory::model::Test;
+use crate::inventory::model::{Action, Test};
 use crate::ledger::obligation::{Entry, Justification, Lost, Obligation};
-use crate::ledger::term::{edited_literals, scalars, under};
+use crate::ledger::term::{calls, edited_literals, scalars, under};
 use unweaken_lang::{Kind, Node};
 
 /// How many of the literals that a test's steps lost, and gained, are tried against each other.
@@ -99,7 +99,21 @@ pub fn close(entries: &mut [Entry]) {
 fn only_in(test: &Test, other: &Test) -> Vec<Node> {
     fn handed(test: &Test) -> impl Iterator<Item = &Node> {
         let subjects = test.checks.iter().map(|check| &check.claim.subject);
-        test.actions.iter().map(|action| &action.term).chain(subjects).flat_map(scalars)
+        let expected: HashSet<&Node> =
+            test.checks.iter().flat_map(|it| calls(&it.claim.expected)).collect();
+        // What only builds an expected value, or compares with it, is given nothing.
+        let is_step = move |&(at, action): &(usize, &Action)| {
+            let next = test.checks.get(test.checks.partition_point(|it| it.moment <= at));
+            let is_in_check = next.is_some_and(|it| {
+                it.claim.relation != Relation::Completes
+                    && it.spot.path() == action.spot.path()
+                    && it.spot.span.contains(&action.spot.span.start)
+            });
+            let builds = action.term.last_name().starts_with(char::is_uppercase);
+            !is_in_check && !(builds && expected.contains(&action.term))
+        };
+        let steps = test.actions.iter().enumerate().filter(is_step).map(|(_, it)| &it.term);
+        steps.chain(subjects).flat_map(scalars)
     }
     let mut known: HashSet<&Node> = handed(other).collect();
     handed(test).filter(|it| known.insert(it)).take(MAX_SAMPLES).cloned().collect()

@@ -105,14 +105,16 @@ impl Evidence<'_> {
                     })
                 };
                 let is_renamed = self.production.aliases.renames.contains_key(tail(&old.subject));
-                let is_moot = obligation.is_in_place
+                let is_aimed_at = obligation.is_in_place
                     || is_renamed
-                    || call.is(Kind::Call) && !is_still_made
                     || self.reached(scene, drops_it).next().is_some();
+                let is_moot = is_aimed_at || call.is(Kind::Call) && !is_still_made;
+                // A call that is written in the check goes with it, whatever the reason.
+                let is_reworked = is_aimed_at || !obligation.is_only_cut;
                 let revision = Revision::between(&obligation.old, obligation.new.as_ref());
                 let traced = self.traced(&revision, scene, true).map(Justification::BorneOut);
                 traced
-                    .or_else(|| self.borne_out(scene, false, |_| false))
+                    .or_else(|| is_reworked.then(|| self.borne_out(scene, false, |_| false))?)
                     .or_else(|| self.reworded(old, scene))
                     .filter(|_| is_moot)
             }

@@ -8,7 +8,7 @@ use crate::inventory::vocabulary::plain;
 
 use crate::ledger::link::path;
 use crate::ledger::obligation::{Justification, Lost, Obligation};
-use crate::ledger::term::{calls, leaves};
+use crate::ledger::term::{calls, leaves, tail};
 use crate::production::{Definition, NAMES, Production, Token, TokenRole, identifiers, words};
 use unweaken_lang::{Kind, Node};
 
@@ -185,8 +185,16 @@ impl Evidence<'_> {
         } else {
             self.survivor(obligation).words()
         };
-        let required = obligation.old.iter().filter(|it| !it.negated).flat_map(Claim::terms);
-        let own = leaves(required).into_iter().flat_map(words);
+        let required = || obligation.old.iter().filter(|it| !it.negated);
+        // Where the rest of the test stands, the way to the value is not what went.
+        let own = match obligation.is_only_cut {
+            true => {
+                let parts = obligation.old.iter().map(|it| tail(&it.subject));
+                leaves(required().map(|it| &it.expected)).into_iter().chain(parts).collect()
+            }
+            false => leaves(required().flat_map(Claim::terms)),
+        };
+        let own = own.into_iter().flat_map(words);
         let own: HashSet<String> =
             own.filter(|it| it.len() >= MIN_TELLING && !kept.contains(it)).collect();
         let called: HashSet<&str> =
@@ -194,13 +202,15 @@ impl Evidence<'_> {
         let speaks_of_it = |it: &Definition| {
             let only_loses_branch =
                 it.edit.words.of(Token::BRANCH) < 0 && it.edit.appeared.is_empty();
+            let is_dropped =
+                |word: &String| it.edit.words.of(word) < 0 && !words(&it.texts[1]).contains(word);
             let is_code = it.before.iter().any(|it| it.as_function().is_some()) || !it.is_deleted();
-            is_code && own.iter().any(|word| it.edit.words.of(word) < 0)
+            is_code && own.iter().any(is_dropped)
                 || obligation.lost == Lost::Test
                     && only_loses_branch
                     && called.contains(it.name.as_str())
         };
-        let found = self.reached(scene, speaks_of_it).next()?;
+        let found = scene.near().find(|it| speaks_of_it(it))?;
         let others = scene.near().filter(|it| !std::ptr::eq(*it, found));
         let growth: i32 = others.chain([found]).flat_map(|it| it.edit.steps.values()).sum();
         (growth < 0).then(|| Justification::BorneOut(found.title()))

@@ -65,7 +65,13 @@ fn entails(strong: &Claim, weak: &Claim) -> bool {
     let is_hollow = || {
         strong.expected.size() >= strong.subject.size() && is_circular(strong) && !is_circular(weak)
     };
-    follows && !is_hollow()
+    // A denial of some item may be one of every item, which no claim on a single item proves.
+    let denies_some = || {
+        weak.negated
+            && !strong.negated
+            && spine(&weak.subject).any(|it| under(it, "some").is_some())
+    };
+    follows && !is_hollow() && !denies_some()
 }
 
 /// `a < b` and `b > a` are one claim.

@@ -18,8 +18,31 @@ use super::statements::{Statement, Token};
 use crate::inventory::model::Cause;
 use crate::ledger::{Justification, Lost, Weakening};
 
-/// Each check of the candidate, by its tokens.
-pub type Checks<'c> = HashMap<&'c [Token<'c>], Vec<(&'c Test<'c>, &'c Check<'c>)>>;
+/// Each check of the candidate, by its tokens, with its test and whether that made it on the base too.
+pub type Checks<'c> = HashMap<&'c [Token<'c>], Vec<(&'c Test<'c>, &'c Check<'c>, bool)>>;
+
+pub fn index<'c>(
+    old: &[Test<'c>],
+    new: &'c [Test<'c>],
+    successors: &[Option<usize>],
+) -> Checks<'c> {
+    let pairs = old.iter().zip(successors).filter_map(|(test, at)| Some((test, (*at)?)));
+    let inherited: HashSet<_> = pairs
+        .flat_map(|(test, at)| test.checks.iter().map(move |it| (at, &it.statement.tokens)))
+        .collect();
+    let mut checks = Checks::default();
+    for (at, test) in new.iter().enumerate() {
+        for check in &test.checks {
+            let tokens = &check.statement.tokens;
+            checks.entry(tokens).or_default().push((
+                test,
+                check,
+                inherited.contains(&(at, tokens)),
+            ));
+        }
+    }
+    checks
+}
 
 /// How many changed statements of one test are searched for the one that replaces another.
 const MAX_CANDIDATES: usize = 200;
@@ -137,11 +160,16 @@ impl<'c> Comparison<'c> {
     fn is_made_elsewhere(&self, check: &Check<'c>) -> bool {
         let mut others =
             self.everywhere.get(check.statement.tokens.as_slice()).into_iter().flatten();
-        others.any(|(test, other)| {
+        others.any(|(test, other, is_inherited)| {
+            // A test that stood beside this one had a case of its own, unless it is a plain copy.
+            // Two of one title are in different groups, with different set-up.
+            let is_heir =
+                !is_inherited || other.steps == check.steps && test.title != self.old.title;
             let mut steps = test.steps[..other.steps].iter();
             let mut own = self.old.steps[..check.steps].iter();
             self.new.is_none_or(|new| !std::ptr::eq(new, *test))
-                && (own.all(|it| steps.any(|step| step.tokens == it.tokens))
+                && (is_heir
+                    && own.all(|it| steps.any(|step| step.tokens == it.tokens))
                     && self.has_sources(check, test)
                     || self.now_calls(test))
                 && first_new(&self.old.markers, &test.markers).is_none()

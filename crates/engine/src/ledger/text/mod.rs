@@ -13,7 +13,7 @@ mod statements;
 
 use std::sync::{Arc, LazyLock};
 
-use self::comparison::{Checks, Comparison};
+use self::comparison::Comparison;
 use self::evidence::Evidence;
 pub use self::language::Language;
 use self::outline::Test;
@@ -60,12 +60,8 @@ pub fn losses(ledger: &Ledger) -> Vec<Loss> {
     });
     let (old, languages): (Vec<Test>, Vec<&'static Language>) = with_language.unzip();
     let new: Vec<Test> = new_files.iter().flat_map(File::tests).collect();
-    let mut everywhere = Checks::default();
-    for test in &new {
-        for check in &test.checks {
-            everywhere.entry(&check.statement.tokens).or_default().push((test, check));
-        }
-    }
+    let successors = pairing::successors(&old, &new);
+    let everywhere = comparison::index(&old, &new, &successors);
     // Production code is parsed only where there is something for it to account for.
     let production = LazyLock::new(|| {
         let mut production = Production::read(change, roles, sources, |_| false);
@@ -75,9 +71,7 @@ pub fn losses(ledger: &Ledger) -> Vec<Loss> {
     });
     let evidence = LazyLock::new(|| Evidence::new(&production, &old, &new));
     let mut losses = Vec::new();
-    for ((old, language), successor) in
-        old.iter().zip(languages).zip(pairing::successors(&old, &new))
-    {
+    for ((old, language), successor) in old.iter().zip(languages).zip(successors) {
         let new = successor.map(|index| &new[index]);
         losses.extend(
             Comparison { old, new, language, everywhere: &everywhere, evidence: &|| &*evidence }

@@ -189,7 +189,8 @@ pub fn of_tools_in_use(project: &Project<'_>, grown: Vec<Grown>, base: &Pipeline
         }
         // Go's tools name a file by the path of its module.
         let local = regex!(r"^[a-z0-9.-]+\.[a-z]+/[^/*]+/[^/*]+/(v[0-9]+/)?").replace(&item, "");
-        let patterns = [&*item, &*local].map(|it| project.patterns.get(Items::Globs, parent(at.path()), it));
+        let patterns =
+            [&*item, &*local].map(|it| project.patterns.get(Items::Globs, parent(at.path()), it));
         // What a link checker passes over is in no folder of the project, old or new.
         let is_of_links = at.source.text.lines().any(|line| {
             let line = line.trim_start_matches([' ', '"', '\'', '^', '-']);
@@ -197,8 +198,11 @@ pub fn of_tools_in_use(project: &Project<'_>, grown: Vec<Grown>, base: &Pipeline
         });
         let is_path = !is_of_links
             && (item.contains(['/', '*']) && !is_list(at.path()) || at.path().ends_with("ignore"));
-        let is_on_new_code =
-            is_path && !project.survivors().iter().any(|file| patterns.iter().any(|it| it.matches(&file.after)));
+        let is_on_new_code = is_path
+            && !project
+                .survivors()
+                .iter()
+                .any(|file| patterns.iter().any(|it| it.matches(&file.after)));
         let standing = match () {
             () if is_on_new_code => Standing::Excused,
             () if is_path && Roles::is_foreign(&item) => Standing::Upkeep,
