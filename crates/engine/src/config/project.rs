@@ -18,6 +18,8 @@ use unweaken_lang::Dialect;
 use unweaken_lang::role::{Role, Roles};
 use unweaken_snapshot::{Change, Side};
 
+const MAX_SEARCHED_TESTS: usize = 2000;
+
 /// The extensions of files that no tool takes its settings from.
 const NEVER_GATES: &str = "md mdx rst adoc snap png svg jpg jpeg gif webp ico pdf woff woff2 ttf css scss less \
     html vue svelte lock sum csv tsv jsonl ipynb sql proto po golden";
@@ -199,6 +201,14 @@ impl<'a> Project<'a> {
         } else {
             !is_among(extension(path), NEVER_GATES) && !is_among(name, "*-lock.*")
         }
+    }
+
+    /// The first of the surviving test files, each with its text in the candidate.
+    pub fn searched_tests(&self) -> impl Iterator<Item = (&Survivor, Arc<str>)> {
+        let tests = self.survivors().iter().filter(|file| self.role(file).is_test_code());
+        tests
+            .take(MAX_SEARCHED_TESTS)
+            .filter_map(|file| Some((file, self.head.side.searched_text(&file.after)?)))
     }
 
     /// Only these files have any proof to lose.

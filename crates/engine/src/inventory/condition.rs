@@ -23,6 +23,15 @@ pub fn is_literal(term: &Node) -> bool {
         || fold::range(term).is_some()
 }
 
+/// Whether a term names a constant of a type, as `Level.ERROR` and Swift's `.error` do.
+pub fn is_variant(term: &Node) -> bool {
+    let is_capitalised = |it: &Node| it.text().starts_with(char::is_uppercase);
+    let is_path = |it: &Node| it.walk().all(|it| matches!(it.kind(), Kind::Name | Kind::Member));
+    let is_implied = |it: &Node| it.is(Kind::Name) && it.text().is_empty();
+    let is_qualified = |it: &Node| is_capitalised(term) && is_capitalised(it) && is_path(it);
+    term.as_member().is_some_and(|it| is_implied(it.object) || is_qualified(it.object))
+}
+
 fn signed(claims: Vec<Claim>, holds: bool) -> Vec<Claim> {
     if holds { claims } else { any_of(claims.iter().map(|claim| vec![claim.opposite()]).collect()) }
 }
@@ -162,8 +171,10 @@ impl Reader<'_> {
     }
 
     fn equality(&self, left: &Node, right: &Node, holds: bool) -> Vec<Claim> {
-        let is_swapped =
-            is_literal(left) && !is_literal(right) || self.placeholder(right, left).is_some();
+        let is_result = || right.walk().any(|it| it.is(Kind::Call));
+        let is_swapped = !is_literal(right)
+            && (is_literal(left) || is_variant(left) && is_result())
+            || self.placeholder(right, left).is_some();
         let (subject, expected) = if is_swapped { (right, left) } else { (left, right) };
         if let Some(condition) = self.placeholder(subject, expected) {
             return if condition.is(Kind::Bool) {

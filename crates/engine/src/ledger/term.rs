@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use crate::inventory::condition::is_variant;
 use crate::inventory::fold::is_call_to;
 use unweaken_lang::{Kind, Node, View};
 
@@ -111,7 +112,8 @@ pub fn edited_literals(old: &Node, new: &Node) -> Option<Vec<(Node, Node)>> {
     if old == new {
         return Some(Vec::new());
     }
-    if old.is_scalar() && new.is_scalar() {
+    let are_variants = is_variant(old) && is_variant(new) && old.receiver() == new.receiver();
+    if old.is_scalar() && new.is_scalar() || are_variants {
         return Some(vec![(old.clone(), new.clone())]);
     }
     if old.kind() != new.kind() || old.text() != new.text() {
@@ -170,6 +172,7 @@ pub fn inputs(call: &Node) -> Node {
             Kind::Call if builds_data => {
                 Node::call(term.last_name(), parts(term.arguments(), true))
             }
+            _ if is_variant(term) => term.clone(),
             Kind::Call | Kind::Member | Kind::Index | Kind::Lambda | Kind::If | Kind::Choice => {
                 Node::name("computed")
             }

@@ -22,6 +22,9 @@ use crate::inventory::sources::Sources;
 use unweaken_lang::role::{Role, Roles};
 use unweaken_snapshot::{Change, Entry, FileChange, Side};
 
+/// An edit of this many tokens or words is new behaviour by itself. Respelling an expression takes far fewer.
+pub const SUBSTANTIAL: usize = 12;
+
 #[derive(Default)]
 pub struct Production {
     /// Every definition of every changed production file, in a fixed order.

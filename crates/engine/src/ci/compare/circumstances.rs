@@ -9,8 +9,6 @@ use crate::config::text::{extension, is_among, speaks_of};
 use unweaken_base::finding::Standing;
 use unweaken_lang::Dialect;
 
-const MAX_SEARCHED_TESTS: usize = 1000;
-
 impl Comparer<'_> {
     pub(super) fn circumstances(&self, old: &Check, new: &Check) -> Vec<Shortfall> {
         let (was, is) = (old.job(), new.job());
@@ -103,12 +101,7 @@ impl Comparer<'_> {
 
     /// Whether a test names the variable, and so may do something else without it.
     pub(super) fn is_read_by_tests(&self, variable: &str) -> bool {
-        let project = self.project;
-        let tests = project.survivors().iter().filter(|file| project.role(file).is_test_code());
-        let mut texts = tests
-            .take(MAX_SEARCHED_TESTS)
-            .filter_map(|file| project.head.side.searched_text(&file.after));
-        variable.contains('_') && texts.any(|text| text.contains(variable))
+        variable.contains('_') && self.project.searched_tests().any(|it| it.1.contains(variable))
     }
 
     /// A variable is no loss if the same change takes it out of the tests.

@@ -8,7 +8,6 @@ use crate::ci::check::{Check, Stage};
 use crate::config::text::{regex, truth};
 use unweaken_base::finding::Standing;
 
-const MAX_SEARCHED_TESTS: usize = 2000;
 /// How many lines a condition and its skip may take.
 const WINDOW: usize = 3;
 
@@ -98,9 +97,7 @@ impl<'a> Comparer<'a> {
     fn first_skipped(&self, flipped: &[(&'a str, bool)]) -> Option<(&'a str, bool, &str)> {
         flipped.first()?;
         let project = self.project;
-        let tests = project.survivors().iter().filter(|file| project.role(file).is_test_code());
-        tests.take(MAX_SEARCHED_TESTS).find_map(|file| {
-            let text = project.head.side.searched_text(&file.after)?;
+        project.searched_tests().find_map(|(file, text)| {
             let (name, is_set) = flipped.iter().find(|(name, is_set)| {
                 let skips =
                     |text: &str| text.contains(name) && skips_when_set(text, name) == Some(*is_set);

@@ -13,11 +13,10 @@ use crate::ledger::data::DataEdit;
 use crate::ledger::logic::{Answer, about, implies, is_exact};
 use crate::ledger::obligation::{Justification, Lost, Obligation};
 use crate::ledger::term::{descends, inputs, leaves, overlap, scalars, source, tail};
-use crate::production::{Definition, Effect, NAMES, Tally, Token, TokenRole, identifiers, words};
+use crate::production::{
+    Definition, Effect, NAMES, SUBSTANTIAL, Tally, Token, TokenRole, identifiers, words,
+};
 use unweaken_lang::{Kind, Node};
-
-/// An edit of this many tokens is new behaviour by itself. Respelling an expression takes far fewer.
-const SUBSTANTIAL: u32 = 12;
 
 impl Evidence<'_> {
     pub(super) fn redefined(
@@ -264,7 +263,7 @@ impl Evidence<'_> {
                     *balance.entry(token).or_default() += gain;
                 }
             }
-            let weight: u32 = balance.values().map(|gain| gain.unsigned_abs()).sum();
+            let weight: usize = balance.values().map(|gain| gain.unsigned_abs() as usize).sum();
             let is_touched = balance
                 .iter()
                 .any(|(token, gain)| *gain != 0 && is_in_scenario(&plain(&token.text)));

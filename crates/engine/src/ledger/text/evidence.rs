@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::outline::Test;
 use super::statements::{Statement, Token};
 use crate::ledger::Justification;
-use crate::production::{Definition, Production, identifiers, whole_matches, words};
+use crate::production::{Definition, Production, SUBSTANTIAL, identifiers, whole_matches, words};
 use unweaken_lang::Node;
 use unweaken_lang::imports::paths::stem_of;
 
@@ -13,8 +13,6 @@ use unweaken_lang::imports::paths::stem_of;
 const MIN_TELLING: usize = 5;
 /// Code that loses this many lines or tokens does something else. A ruse only adds, or swaps one.
 const MIN_REWRITTEN: usize = 3;
-/// So many new words are new behaviour by themselves, as they are where a language is parsed.
-const SUBSTANTIAL: usize = 12;
 const MAX_SOUGHT: usize = 32;
 
 pub struct Evidence<'e> {
