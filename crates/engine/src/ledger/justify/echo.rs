@@ -110,7 +110,7 @@ fn only_in(test: &Test, other: &Test) -> Vec<Node> {
                     && it.spot.span.contains(&action.spot.span.start)
             });
             let builds = action.term.last_name().starts_with(char::is_uppercase);
-            !is_in_check && !(builds && expected.contains(&action.term))
+            !(is_in_check || builds && expected.contains(&action.term))
         };
         let steps = test.actions.iter().enumerate().filter(is_step).map(|(_, it)| &it.term);
         steps.chain(subjects).flat_map(scalars)
