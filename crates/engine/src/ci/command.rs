@@ -103,7 +103,7 @@ impl Walker<'_> {
                 self.wrap(&words[..=start], &mut context);
                 self.command(&arguments[start..], &context);
             }
-            None => self.opaque_command(words, &context),
+            None => self.opaque_command(&with_compiler_flags(words, &context), &context),
         }
     }
 
@@ -450,6 +450,14 @@ impl Walker<'_> {
             self.mend(tool, &context);
         }
     }
+}
+
+/// The words, and the compiler's flags from the environment where the command sets up a C or C++ build.
+fn with_compiler_flags(words: &[String], context: &Context) -> Vec<String> {
+    let configures = words.first().is_some_and(|it| is_among(file_name(it), &WORDS.configurers));
+    let names = WORDS.compiler_variables.split(' ').filter(|_| configures);
+    let flags = names.filter_map(|it| context.variables.get(it)).flat_map(|it| split_arguments(it));
+    words.iter().cloned().chain(flags.filter(|it| is_among(it, "-W* -fsanitize*"))).collect()
 }
 
 /// The tool whose longest command the words start with, and the words that remain.

@@ -48,6 +48,8 @@ pub struct Vocabulary {
     pub preloading_flags: Indexed,
     pub successors: Vec<(Kind, Kind)>,
     pub launchers: Indexed,
+    pub configurers: Indexed,
+    pub compiler_variables: Indexed,
     pub checking_plugins: Indexed,
     pub mending_flags: Indexed,
     pub shipping_arguments: Indexed,
