@@ -190,7 +190,8 @@ impl Run<'_> {
                 .or_else(|| self.member_of(step, receiver, query))
                 .or_else(|| self.library.extension(&self.scope, step.name))
         };
-        let found = found.filter(|it| !self.is_framework_macro(it, step));
+        let found = found
+            .filter(|it| !self.is_framework_macro(it, step) && !self.is_other_overload(it, step));
         found.and_then(|found| found.callable()).or_else(|| self.project_assertion(step, receiver))
     }
 
@@ -201,6 +202,18 @@ impl Run<'_> {
             && !self.library.horizon.changed.contains(&definition.scope.source.path)
             && (words.iter().any(|it| self.is(*it, step.name))
                 || self.spelled_assertion(step, Node::absent()).is_some_and(|it| it.is_known))
+    }
+
+    /// A project may add to a framework's assertion. A call with too few arguments for that is the framework's.
+    fn is_other_overload(&self, definition: &Definition, step: &Step) -> bool {
+        let parameters = definition.node.parameters().iter().filter_map(Node::as_param);
+        let required =
+            parameters.filter(|it| it.default.is(Kind::Empty) && it.pattern.is(Kind::Name));
+        self.language.has_trailing_closures()
+            && !is_extension(&definition.node)
+            && !self.library.horizon.changed.contains(&definition.scope.source.path)
+            && required.count() > step.arguments().len()
+            && self.spelled_assertion(step, Node::absent()).is_some_and(|it| it.is_known)
     }
 
     /// A closure that the test put in a field, such as a row's `check`.
