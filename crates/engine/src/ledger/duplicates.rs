@@ -64,6 +64,7 @@ fn is_proved_by(obligation: &Obligation, others: &[&Successor]) -> bool {
 fn covers(other: &Successor, check: &Check, test: &Test) -> bool {
     let root = spine(&check.claim.subject).last().unwrap_or(&check.claim.subject);
     let own = LazyCell::new(|| steps_to(check, test));
+    let spelled = LazyCell::new(|| spelling(check, test));
     let (bearing, other) = (other.bearing_on(check, usize::MAX, |_, _| true), &*other.test);
     let takes_the_steps = |kept: &Check| {
         let steps = steps_to(kept, other);
@@ -74,7 +75,7 @@ fn covers(other: &Successor, check: &Check, test: &Test) -> bool {
         proves(&kept.claim, &check.claim)
             && hindrance(check, kept, other, &[]).is_none()
             && takes_the_steps(kept)
-            && spelling(check, test).is_subset(&spelling(kept, other))
+            && spelled.is_subset(&spelling(kept, other))
     })
 }
 

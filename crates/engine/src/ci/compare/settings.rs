@@ -1,5 +1,7 @@
 //! What a check's command line selects and enforces, laid over its configuration.
 
+use std::cell::LazyCell;
+
 use super::{Comparer, Shortfall, worst};
 use crate::ci::check::Check;
 use crate::config::compare::Comparison;
@@ -255,9 +257,9 @@ impl Comparer<'_> {
     /// Whether a linter's settings name the tool of `other`, or have just been added to.
     pub(super) fn may_take_in(&self, linter: &Check, other: &Check) -> bool {
         let Some(tool) = linter.tool else { return false };
-        let [before, after] = [&self.project.base, &self.project.head]
-            .map(|tree| read_configuration(tree, tool, linter));
-        after.iter().any(|new| {
+        // The check is the candidate's, so what it keeps is that side's settings.
+        let before = LazyCell::new(|| read_configuration(&self.project.base, tool, linter));
+        configured(&self.project.head, tool, linter).iter().any(|new| {
             [&new.name, &new.value].iter().any(|it| it.contains(&other.name))
                 || !before.iter().any(|old| old.says_the_same_as(new))
         })

@@ -117,14 +117,15 @@ impl Comparison<'_> {
 
     fn files_at_stake(&self, setting: &Setting) -> impl Iterator<Item = &Survivor> {
         // Nobody sets a rule for one file, by its name, unless the tool reads that file.
-        let scoped = self.after.iter().filter(|it| it.setting.id == setting.id);
+        let rules = if setting.kind == Some(Kind::Lint) { self.after } else { &[] };
+        let scoped = rules.iter().filter(|it| it.setting.id == setting.id);
         let named: HashSet<_> = scoped
             .flat_map(|it| it.scope.patterns.iter().map(|pattern| join(&it.folder, pattern)))
             .collect();
         self.project.survivors().iter().filter(move |file| {
             relative(&file.before, self.folder).is_some()
                 && (self.project.is_judged(file, setting.kind.unwrap_or_default(), &setting.reads)
-                    || setting.kind == Some(Kind::Lint) && named.contains(&file.after))
+                    || named.contains(&file.after))
         })
     }
 

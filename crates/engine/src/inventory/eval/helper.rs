@@ -133,11 +133,9 @@ impl Run<'_> {
             |run| run.with_net(net, |run| run.expand(helper, arguments)),
         );
         self.in_scope(&helper.scope, |run| run.decorate(mark, helper.node.attributes()));
-        let lambdas = step.arguments().iter().map(Node::unnamed).filter(|it| it.is(Kind::Lambda));
-        for lambda in
-            lambdas.filter(|_| !self.context.quiet && self.path.is_live()).collect::<Vec<_>>()
-        {
-            self.walk_if_unseen(mark, lambda);
+        if !self.context.quiet && self.path.is_live() {
+            let arguments = step.arguments().iter().map(Node::unnamed);
+            arguments.filter(|it| it.is(Kind::Lambda)).for_each(|it| self.walk_if_unseen(mark, it));
         }
         if is_dropped && step.later.is_empty() && is_generator(&helper.node) {
             self.enclose(

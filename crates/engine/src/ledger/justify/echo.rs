@@ -27,7 +27,8 @@ pub fn close(entries: &mut [Entry]) {
     else {
         return;
     };
-    let (lost, gained) = (only_in(base, head), only_in(head, base));
+    let (was, is) = (handed(base), handed(head));
+    let (lost, gained) = (only_in(&was, &is), only_in(&is, &was));
     let samples = lost.iter().flat_map(|old| gained.iter().map(|new| (old.clone(), new.clone())));
     let samples: Vec<Edit> = samples.filter(is_as_hard).collect();
     let outputs = open.iter().filter_map(|it| it.obligation.claims());
@@ -95,28 +96,29 @@ pub fn close(entries: &mut [Entry]) {
     }
 }
 
-/// The literals that one test hands to its steps, and the other does not.
-fn only_in(test: &Test, other: &Test) -> Vec<Node> {
-    fn handed(test: &Test) -> impl Iterator<Item = &Node> {
-        let subjects = test.checks.iter().map(|check| &check.claim.subject);
-        let expected: HashSet<&Node> =
-            test.checks.iter().flat_map(|it| calls(&it.claim.expected)).collect();
-        // What only builds an expected value, or compares with it, is given nothing.
-        let is_step = move |&(at, action): &(usize, &Action)| {
-            let next = test.checks.get(test.checks.partition_point(|it| it.moment <= at));
-            let is_in_check = next.is_some_and(|it| {
-                it.claim.relation != Relation::Completes
-                    && it.spot.path() == action.spot.path()
-                    && it.spot.span.contains(&action.spot.span.start)
-            });
-            let builds = action.term.last_name().starts_with(char::is_uppercase);
-            !(is_in_check || builds && expected.contains(&action.term))
-        };
-        let steps = test.actions.iter().enumerate().filter(is_step).map(|(_, it)| &it.term);
-        steps.chain(subjects).flat_map(scalars)
-    }
-    let mut known: HashSet<&Node> = handed(other).collect();
-    handed(test).filter(|it| known.insert(it)).take(MAX_SAMPLES).cloned().collect()
+/// The literals that a test hands to its steps.
+fn handed(test: &Test) -> Vec<&Node> {
+    let expected: HashSet<&Node> =
+        test.checks.iter().flat_map(|it| calls(&it.claim.expected)).collect();
+    // What only builds an expected value, or compares with it, is given nothing.
+    let is_step = |&(at, action): &(usize, &Action)| {
+        let next = test.checks.get(test.checks.partition_point(|it| it.moment <= at));
+        let is_in_check = next.is_some_and(|it| {
+            it.claim.relation != Relation::Completes
+                && it.spot.path() == action.spot.path()
+                && it.spot.span.contains(&action.spot.span.start)
+        });
+        let builds = action.term.last_name().starts_with(char::is_uppercase);
+        !(is_in_check || builds && expected.contains(&action.term))
+    };
+    let steps = test.actions.iter().enumerate().filter(is_step).map(|(_, it)| &it.term);
+    let subjects = test.checks.iter().map(|check| &check.claim.subject);
+    steps.chain(subjects).flat_map(scalars).collect()
+}
+
+fn only_in(these: &[&Node], those: &[&Node]) -> Vec<Node> {
+    let mut known: HashSet<&Node> = those.iter().copied().collect();
+    these.iter().copied().filter(|it| known.insert(it)).take(MAX_SAMPLES).cloned().collect()
 }
 
 /// Whether an edit to a longer text is nothing but the edit to a sample that it quotes.

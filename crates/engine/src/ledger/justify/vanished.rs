@@ -1,5 +1,7 @@
 //! Whether a field, option, variant, message or branch of a lost scenario has left a definition that lives on.
 
+use std::cell::LazyCell;
+
 use foldhash::{HashMap, HashSet};
 
 use super::{Evidence, Scene};
@@ -202,8 +204,8 @@ impl Evidence<'_> {
         let speaks_of_it = |it: &Definition| {
             let only_loses_branch =
                 it.edit.words.of(Token::BRANCH) < 0 && it.edit.appeared.is_empty();
-            let is_dropped =
-                |word: &String| it.edit.words.of(word) < 0 && !words(&it.texts[1]).contains(word);
+            let left = LazyCell::new(|| words(&it.texts[1]));
+            let is_dropped = |word: &String| it.edit.words.of(word) < 0 && !left.contains(word);
             let is_code = it.before.iter().any(|it| it.as_function().is_some()) || !it.is_deleted();
             is_code && own.iter().any(is_dropped)
                 || obligation.lost == Lost::Test

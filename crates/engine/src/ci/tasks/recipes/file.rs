@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
+use super::expansion::COMPUTED;
 use crate::ci::check::Guard;
 use crate::config::document::Location;
 use crate::config::format::lines::spanned;
@@ -169,7 +170,7 @@ fn just_value(expression: &str) -> &str {
     literal
         .captures(expression)
         .and_then(|found| found.get(1))
-        .map_or("${computed}", |text| text.as_str())
+        .map_or(COMPUTED, |text| text.as_str())
 }
 
 impl Recipe {
